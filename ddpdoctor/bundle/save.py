@@ -95,11 +95,15 @@ class Draft:
         others_save_too: bool = False,
         progress: Progress | None = None,
     ) -> SavedBundle:
-        """Adds the measurements, redacts if there is a `redactor`, and moves the bundle to its place."""
+        """Adds the measurements, redacts if there is a `redactor`, and moves the bundle to its place.
+
+        Redacting empties the diagnosis's evidence, or it would be in memory twice when the bundle is diagnosed again.
+        """
         report, measured = diagnosis.report, diagnosis.measured
         whole = self._folder / "bundle"
         if redactor:
             learn_from(diagnosis.evidence, report, redactor)
+            diagnosis.evidence.clear()
             self._write_redacted(whole, measured, redactor, progress)
         elif measured or not self._copy.exists():
             self._write_plain(whole, measured)
@@ -108,16 +112,22 @@ class Draft:
         saved = SavedBundle(self._output, self._files + bool(measured), self._left_out, self._notes)
         if redactor:
             saved.same_diagnosis = answer_of(self._diagnose_again(whole)) == answer_of(report, redactor.text)
+        else:
+            whole.chmod(0o600)
+        # All that needs room on the disk comes before the first rename, so an older bundle never loses its mapping.
+        mapping = self._output.with_name(f"{self._folder.name}.mapping")
         with writing(self._output):
-            if others_save_too:
-                saved.path = self._claim_name()
-            if redactor:
-                saved.mapping = write_mapping(redactor, mapping_path(saved.path))
-            else:
-                whole.chmod(0o600)
-            with whole.open("r+b") as file:
-                os.fsync(file.fileno())
-            whole.replace(saved.path.resolve())
+            try:
+                _flush(whole)
+                if redactor:
+                    _flush(write_mapping(redactor, mapping))
+                if others_save_too:
+                    saved.path = self._claim_name()
+                if redactor:
+                    saved.mapping = mapping.replace(mapping_path(saved.path))
+                whole.replace(saved.path.resolve())
+            finally:
+                mapping.unlink(missing_ok=True)
         return saved
 
     @property
@@ -185,6 +195,12 @@ def draft_bundle(output: Path, rulebook: Rulebook) -> Iterator[Draft]:
         folder = tempfile.TemporaryDirectory(prefix=".ddpdoctor-", dir=output.resolve().parent)
     with folder:
         yield Draft(output, Path(folder.name), rulebook)
+
+
+def _flush(path: Path) -> None:
+    """A network file system may report a full disk only now."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _file_id(path: Path) -> tuple[int, int] | None:

@@ -29,6 +29,10 @@ class Evidence:
     notes: list[str] = field(default_factory=list)  # inputs that were skipped, cut or damaged
     gaps: list[str] = field(default_factory=list)  # damage that may hide a failure, and so rules out `healthy`
 
+    def clear(self) -> None:
+        """Frees its memory, whoever still refers to it."""
+        vars(self).update(vars(Evidence()))
+
 
 def merge_with_redacted(plain: Evidence, redacted: Evidence) -> Evidence:
     """Both together; but if both describe the job, only the one with more evidence.

@@ -6,10 +6,10 @@ from ddpdoctor.bundle.save import draft_bundle
 from ddpdoctor.pipeline import Diagnosis
 
 
-def save(rulebook, paths, output, redactor=None):
+def save(rulebook, paths, output, redactor=None, **options):
     with draft_bundle(output, rulebook) as draft:
         evidence = draft.collect(paths)
-        return draft.finish(Diagnosis(evidence, pipeline.judge(evidence, rulebook)), redactor)
+        return draft.finish(Diagnosis(evidence, pipeline.judge(evidence, rulebook)), redactor, **options)
 
 
 def everything_in(bundle):

@@ -1,7 +1,9 @@
 """Writing a bundle, and opening it as it arrives."""
 
 import errno
+import itertools
 import json
+import os
 import shutil
 import tarfile
 import zipfile
@@ -153,6 +155,23 @@ def test_a_full_disk_leaves_the_older_bundle_and_nothing_else(bundle, rulebook, 
         save(rulebook, [JOB], bundle, redactor)
     assert bundle.read_bytes() == before
     assert list(bundle.parent.iterdir()) == [bundle]
+
+
+@pytest.mark.parametrize("among_peers", [False, True])
+@pytest.mark.parametrize("flushes", [0, 1])
+def test_a_disk_that_is_full_at_the_end_leaves_the_older_mapping_too(
+    flushes, among_peers, rulebook, redactor, tmp_path, monkeypatch
+):
+    def fsync(_):
+        if next(calls) == flushes:
+            raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+    save(rulebook, [JOB], tmp_path / "b.zip", Redactor(Key(b"older"), rulebook))
+    before, calls = {path: path.read_bytes() for path in tmp_path.iterdir()}, itertools.count()
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(InputError, match=r"cannot write .*b\.zip: Disk quota"):
+        save(rulebook, [JOB], tmp_path / "b.zip", redactor, others_save_too=among_peers)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_neither_a_mapping_nor_a_redacted_bundle_enters_a_bundle(job, rulebook, redactor):
