@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import errno
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,11 +13,23 @@ from typing import Annotated, NoReturn
 import typer
 
 from ddpdoctor.cli.examples import epilog
+from ddpdoctor.cli.streams import Output, guard_streams
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.version import __version__
 
 WRONG_USE = 2
 OUR_BUG = 4
+# Errors that come from the state of the machine, wherever they are met.
+MACHINE_ERRORS = {
+    errno.ENOSPC: "a disk is full",
+    errno.EDQUOT: "your disk quota is used up",
+    errno.EFBIG: "a file may not be this large (see ulimit -f)",
+    errno.EIO: "a disk or terminal has failed",
+    errno.ESTALE: "a network file system has lost a file or folder",
+    errno.EMFILE: "this process may open no more files (see ulimit -n)",
+    errno.ENFILE: "this machine can open no more files",
+    errno.ENOMEM: "there is not enough memory (see ulimit -v)",
+}
 
 COMMANDS = ("explain", "watch", "probe", "run", "hang", "bundle", "triage", "rules")  # each is a module here
 
@@ -59,19 +71,39 @@ def _options(
 def main() -> None:
     # Imports and parsing make many objects, and little garbage. `explain` is soon over, and makes the most.
     gc.set_threshold(2_000_000 if sys.argv[1:2] == ["explain"] else 100_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    output = guard_streams()
     try:
         # Only the command that is asked for is set up, as that takes a noticeable part of a short run.
         build_app([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="ddpdoctor")
+    except SystemExit as end:
+        if sys.argv[1:2] != ["run"] or not end.code:  # 125 must still tell that the job was not started
+            _check_written(output)
+        raise
     except InputError as error:
         _fail(str(error), WRONG_USE)
     except Exception as error:
         if os.environ.get("DDPDOCTOR_DEBUG"):
             raise
+        if reason := _outside_cause(error):
+            _fail(f"cannot go on: {reason}", WRONG_USE)
         _fail(f"this is a bug in ddpdoctor: {error!r}. DDPDOCTOR_DEBUG=1 shows where.", OUR_BUG)
     finally:
         gc.freeze()  # spares the collections at exit
+
+
+def _check_written(output: Output) -> None:
+    sys.stdout.flush()
+    if output.error and not isinstance(output.error, BrokenPipeError):  # `head` has read all that it wanted
+        reason = "it is closed" if output.error.errno == errno.EBADF else output.error.strerror
+        _fail(f"cannot write to standard output: {reason}", WRONG_USE)
+
+
+def _outside_cause(error: Exception) -> str | None:
+    if isinstance(error, MemoryError):
+        return MACHINE_ERRORS[errno.ENOMEM]
+    if isinstance(error, OSError) and error.errno in MACHINE_ERRORS:
+        return MACHINE_ERRORS[error.errno] + (f": {error.filename}" if error.filename else "")
+    return None
 
 
 def _fail(message: str, status: int) -> NoReturn:

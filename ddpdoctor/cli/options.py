@@ -99,8 +99,10 @@ def write(text: str, output: Path | None) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
         return
+    from ddpdoctor.cli.replace_file import replace_file
+
     try:
-        output.write_text(text, encoding="utf-8", errors="replace")
+        replace_file(output, text.encode(errors="replace"))
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}") from None
     print(f"Wrote {output}", file=sys.stderr)

@@ -118,6 +118,7 @@ def _reports_folder(index: Path) -> Path:
 
 
 def _write_reports(overview: Overview, index: Path | None) -> Path | None:
+    from ddpdoctor.cli.replace_file import replace_file
     from ddpdoctor.triage.html_view import render_reports
 
     if index is None or (index.exists() and not index.is_file()):
@@ -127,7 +128,7 @@ def _write_reports(overview: Overview, index: Path | None) -> Path | None:
     try:
         folder.mkdir(exist_ok=True)
         for name, page in render_reports(overview):
-            (folder / name).write_text(page, encoding="ascii")
+            replace_file(folder / name, page.encode("ascii"))
     except OSError as error:
         raise InputError(f"cannot write the reports to {folder}: {error.strerror}") from None
     print(f"Wrote each ticket's report to {folder}", file=sys.stderr)
