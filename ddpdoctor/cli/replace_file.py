@@ -30,13 +30,13 @@ def replace_file(path: Path, content: bytes) -> None:
     except OSError as error:
         if error.errno not in CANNOT_REPLACE or not target.exists():
             raise
-        _overwrite(target, content)
+        overwrite(target, content)
     finally:
         if os.path.lexists(draft):
             draft.unlink()
 
 
-def _overwrite(path: Path, content: bytes) -> None:
+def overwrite(path: Path, content: bytes) -> None:
     """Writes the part beyond the old end first, so that a full disk shows before any old byte has changed."""
     size = path.stat().st_size
     try:

@@ -9,7 +9,7 @@ from ddpdoctor.analyze.launch.grouping import LaunchGroup, usual_value
 from ddpdoctor.analyze.launch.masters import is_local, store_host
 from ddpdoctor.model import Difference, Job
 from ddpdoctor.model.addresses import address_kind
-from ddpdoctor.read.launch.items import Hostfile, Launch, Setting
+from ddpdoctor.read.launch.items import MAX_WORKERS, Hostfile, Launch, Setting
 
 MAX_RANKS = 200_000
 FactT = TypeVar("FactT", str, int)
@@ -56,7 +56,10 @@ def describe_job(group: LaunchGroup) -> Job:
             job.world_size = job.max_nodes * job.procs_per_node
         elif all(procs) and len(procs) == job.max_nodes:
             job.world_size = sum(procs)
-    _place_ranks(job, group)
+    if any((launch.procs_per_node or 0) > MAX_WORKERS for launch in group.launches):
+        job.procs_per_node = job.world_size = None  # no job ran with these, so they must not place a log's ranks
+    else:
+        _place_ranks(job, group)
     return job
 
 

@@ -16,8 +16,9 @@ from ddpdoctor.analyze.launch.masters import ADDRESS_TO_FILL_IN
 from ddpdoctor.analyze.launch.signals import Values
 from ddpdoctor.model import Quote, Signal
 from ddpdoctor.model.computed import Computed
+from ddpdoctor.model.text import clip
 from ddpdoctor.read.launch import torchrun
-from ddpdoctor.read.launch.items import Launch, Setting
+from ddpdoctor.read.launch.items import MAX_WORKERS, Launch, Setting
 from ddpdoctor.read.launch.slurm import SlurmAllocation
 from ddpdoctor.read.launch.values import count, known, split_endpoint
 
@@ -149,13 +150,23 @@ def _indivisible_processes(launch: Launch) -> Mistake | None:
     return Mistake(signals.PROCESSES_DO_NOT_DIVIDE, "procs", changes, values)
 
 
+def _impossible_workers(launch: Launch) -> Mistake | None:
+    # Read from the text, since `procs_per_node` is None for a number that is no count.
+    text = launch.flags.get("nproc_per_node", "") if launch.launcher == "torchrun" else ""
+    is_no_count = re.fullmatch(r"-?[0-9]+", text) and launch.procs_per_node is None
+    if not is_no_count and (launch.procs_per_node or 0) <= MAX_WORKERS:
+        return None
+    value = clip(text or str(launch.procs_per_node), 30)
+    return Mistake(signals.IMPOSSIBLE_WORKERS, "procs", {"nproc_per_node": "gpu"} if text else {}, {"value": value})
+
+
 def _too_few_gpus(launch: Launch) -> Mistake | None:
     visible = known(launch.env.get("CUDA_VISIBLE_DEVICES"))
     listed = len(visible.strip(",").split(",")) if visible and visible != "-1" else None
     allocation, procs = launch.allocation, launch.procs_per_node or 0
     allocated = allocation.gpus_per_node if allocation else None
     gpus = listed or allocated
-    if launch.launcher == "deepspeed" or not gpus or procs <= gpus:
+    if launch.launcher == "deepspeed" or not gpus or not gpus < procs <= MAX_WORKERS:
         return None
     changes = {"nproc_per_node": gpus} if launch.launcher == "torchrun" else {}
     # A job that asks its scheduler for GPUs means to use them. Elsewhere its ranks may share one, under Gloo.
@@ -178,5 +189,6 @@ CHECKS = (
     _random_port,
     _old_rank_variable,
     _indivisible_processes,
+    _impossible_workers,
     _too_few_gpus,
 )

@@ -170,6 +170,7 @@ FIXED_RANK = fault("launch.fixed-rank-argument", "every worker gets the same ran
 PROCESSES_DO_NOT_DIVIDE = fixable(
     "launch.processes-do-not-divide", "accelerate's processes do not divide by its machines", "processes machines each"
 )
+IMPOSSIBLE_WORKERS = fixable("launch.impossible-workers", "a node is to run no workers, or more than any can", "value")
 TOO_FEW_GPUS = fixable("launch.too-few-gpus", "a node runs more workers than it has GPUs", "gpus procs certain hidden")
 GPUS_BOUND = declare("launch.gpus-bound", "Slurm shows each task of a node only its own GPUs", "flag gpus")
 NO_GPUS_ASKED = declare("launch.no-gpus-asked", "the batch script asks Slurm for no GPU")

@@ -14,6 +14,8 @@ Starter = Literal["srun", "mpirun", "ssh", "kubernetes"]  # what starts a comman
 Setting = Literal["size", "rank", "procs", "addr", "port", "backend", "id", "conf", "restarts"]
 Form = Literal["command", "config", "dump"]  # a dump is the settings that torchrun logs
 
+MAX_WORKERS = 4096  # on one node; several times the cores of the largest machines
+
 # What each launcher calls a setting. Of two names, the first that is present counts.
 NAMES: dict[str, dict[Setting, tuple[str, ...]]] = {
     "torchrun": {

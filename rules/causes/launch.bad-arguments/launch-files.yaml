@@ -32,8 +32,18 @@ proved_by:
     severity: warning
     title: DeepSpeed refuses the hostfile's line for {{host}}
     explanation: It wants each host once, as NAME slots=N.
+  - signal: launch.impossible-workers
+    if: {signal: job.trained}
+    severity: warning
+    title: No node can run {{value}} workers
+    explanation: The job in the log has trained, so it was started with another {{flag}}.
 
 suggested_by:
+  - signal: launch.impossible-workers
+    if: {none: [{signal: job.trained}]}
+    weight: 90
+    title: No node can run {{value}} workers
+    explanation: Each worker is a process, and a node needs at least one. Thousands of them use up its memory.
   - signal: launch.bad-hostfile
     where: {repeated: true}
     if: {signal: job.stuck-starting}
@@ -49,6 +59,10 @@ suggested_by:
 fixes:
   - for: launch.endpoint-without-port
     text: Add the port on every node.
+    command: "{?{{corrected}}?}"
+    run_on: corrected_nodes
+  - for: launch.impossible-workers
+    text: Set {{flag}} so that each GPU gets one worker. Without GPUs, give a number up to that of the cores.
     command: "{?{{corrected}}?}"
     run_on: corrected_nodes
   - for: launch.misspelt-flag

@@ -256,3 +256,13 @@ def test_half_of_the_launches_outvote_two_that_differ_from_each_other():
 def test_half_of_the_launches_do_not_outvote_the_true_number_of_nodes():
     signal = faults(static("--nnodes=2", "--nnodes=2", "--nnodes=4", "--nnodes=3"))["sizes-disagree"]
     assert (signal.values["size"], signal.culprit_nodes) == ("4", ("node0", "node1", "node3"))
+
+
+@pytest.mark.parametrize("workers", ["0", "-1", "5000", "99999999", "9" * 5000])
+def test_a_number_of_workers_that_no_node_can_run(rulebook, workers):
+    text = static(*[f"--nproc-per-node={workers}"] * 2)
+    [found] = findings(rulebook, text)
+    assert (found.cause, found.severity) == ("launch.bad-arguments", "error")
+    assert "--nproc-per-node=gpu" in found.fixes[0].command
+    assert analyze(text).job.world_size is None
+    assert [each.severity for each in findings(rulebook, text, log=TRAINED)] == ["warning"]
