@@ -101,9 +101,9 @@ def _check_written(output: Output) -> None:
 def _outside_cause(error: Exception) -> str | None:
     if isinstance(error, MemoryError):
         return MACHINE_ERRORS[errno.ENOMEM]
-    if isinstance(error, OSError) and error.errno in MACHINE_ERRORS:
-        return MACHINE_ERRORS[error.errno] + (f": {error.filename}" if error.filename else "")
-    return None
+    if not isinstance(error, OSError):
+        return None
+    return f"{error.filename}: {error.strerror}" if error.filename else MACHINE_ERRORS.get(error.errno or 0)
 
 
 def _fail(message: str, status: int) -> NoReturn:

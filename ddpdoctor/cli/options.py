@@ -99,7 +99,7 @@ def write(text: str, output: Path | None) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
         return
-    from ddpdoctor.cli.replace_file import replace_file
+    from ddpdoctor.model.files import replace_file
 
     try:
         replace_file(output, text.encode(errors="replace"))

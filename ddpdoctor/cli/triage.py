@@ -118,7 +118,7 @@ def _reports_folder(index: Path) -> Path:
 
 
 def _write_reports(overview: Overview, index: Path | None) -> Path | None:
-    from ddpdoctor.cli.replace_file import replace_file
+    from ddpdoctor.model.files import replace_file
     from ddpdoctor.triage.html_view import render_reports
 
     if index is None or (index.exists() and not index.is_file()):

@@ -30,12 +30,12 @@ def fetch(rules: Path, current: bytes) -> Rulebook | None:
 
 
 def store(rules: Path, current: bytes, rulebook: Rulebook) -> None:
+    from ddpdoctor.model.files import replace_file
+
     with contextlib.suppress(OSError, RuntimeError):
         path = _path(rules)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(current + b"\n" + msgspec.json.encode(rulebook))
-        draft.replace(path)
+        replace_file(path, current + b"\n" + msgspec.json.encode(rulebook))
 
 
 def _path(rules: Path) -> Path:

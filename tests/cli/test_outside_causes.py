@@ -4,6 +4,7 @@ import errno
 import fcntl
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from ddpdoctor.cli.replace_file import replace_file
+from ddpdoctor.model.files import replace_file
 
 FAILED_JOB = Path(__file__).parents[1] / "recorded" / "exception"
 PROGRAM = [sys.executable, "-m", "ddpdoctor"]
@@ -93,10 +94,23 @@ def test_a_report_that_does_not_fit_leaves_the_old_one(cli, tmp_path, command):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report.json": "old"}
 
 
+def test_a_cache_that_does_not_fit_is_done_without(cli, tmp_path):
+    done = cli("explain", FAILED_JOB, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)}, preexec_fn=small_files)
+    assert (done.returncode, done.stdout[:7]) == (0, "PROBLEM")
+    assert list(tmp_path.glob("*/*")) == []
+
+
+@pytest.mark.parametrize("flag", ["-o", "--rules"])
+def test_a_path_that_the_system_refuses(cli, flag):
+    done = cli("explain", FAILED_JOB, flag, "a" * 300)
+    assert done.returncode == 2
+    assert done.stderr.endswith("aaa: File name too long\n")
+
+
 def test_too_few_descriptors_are_named(cli):
     done = cli("probe", "--only", "env", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (5, 5)))
     assert done.returncode == 2
-    assert "ddpdoctor: cannot go on: this process may open no more files (see ulimit -n)" in done.stderr
+    assert re.search(r"ddpdoctor: cannot go on: .*(no more files|Too many open files)", done.stderr)
 
 
 def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
@@ -134,7 +148,7 @@ def test_a_file_that_cannot_be_replaced_is_overwritten(mounted_file, content):
 
 
 def test_overwriting_finds_out_first_whether_there_is_room(mounted_file):
-    code = f"from ddpdoctor.cli.replace_file import *; overwrite(Path({str(mounted_file)!r}), bytes(2000))"
+    code = f"from ddpdoctor.model.files import *; overwrite(Path({str(mounted_file)!r}), bytes(2000))"
     done = subprocess.run([sys.executable, "-c", code], preexec_fn=small_files, capture_output=True, text=True)
     assert "File too large" in done.stderr
     assert mounted_file.read_bytes() == b"old report"
