@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,8 +19,9 @@ from ddpdoctor.analyze.releases import analyze_releases
 from ddpdoctor.analyze.unshown import unshown_signals
 from ddpdoctor.model import EXIT_STATUS, Analysis, Details, Finding, Job, Report, Signal
 from ddpdoctor.model.computed import Note
+from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.rule_schema import Rulebook
-from ddpdoctor.model.text import count
+from ddpdoctor.model.text import count, listing
 from ddpdoctor.read.collect import collect as collect
 from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.logs import Log, LogReader
@@ -91,6 +93,20 @@ def diagnose_nodes(
 
 def judge(evidence: Evidence, rulebook: Rulebook, *, why: bool = False, asked: Job | None = None) -> Report:
     """Does no I/O, so that saved evidence gives the same answer anywhere. `asked` is what the user's flags add."""
+    try:
+        return _judge(evidence, rulebook, why, asked)
+    except (LookupError, ValueError, ArithmeticError, StopIteration) as error:
+        # Types are checked on reading, but parts of a file can still contradict each other, as after an edit.
+        if not evidence.measurement_files or os.environ.get("DDPDOCTOR_DEBUG"):
+            raise
+        raise InputError(
+            f"the measurements in {listing(evidence.measurement_files, 3)} seem damaged: their parts do not fit "
+            f"together ({error!r}). Measure again. If the file is as it was saved, this is a bug in ddpdoctor, and "
+            "DDPDOCTOR_DEBUG=1 shows where."
+        ) from error
+
+
+def _judge(evidence: Evidence, rulebook: Rulebook, why: bool, asked: Job | None) -> Report:
     given, recorded = evidence, _read_records(evidence, rulebook)
     evidence = recorded.evidence if recorded else given
     known = recorded.job if recorded else Job()

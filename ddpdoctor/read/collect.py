@@ -112,3 +112,4 @@ def _read_measurements(source: Source, evidence: Evidence) -> None:
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"not valid JSON: {error}") from None
     evidence.measurements.append(load_measurements(data, source.name))
+    evidence.measurement_files.append(source.name)

@@ -23,6 +23,7 @@ class Evidence:
     pods: list[PodItem] = field(default_factory=list)
     dumps: list[Dump] = field(default_factory=list)
     measurements: list[Measurements] = field(default_factory=list)
+    measurement_files: list[str] = field(default_factory=list)  # where the saved measurements were read
     records: list[Record] = field(default_factory=list)  # of `watch`: those of one run
     scripts: list[Document] = field(default_factory=list)  # Python and shell
     texts_read: int = 0
