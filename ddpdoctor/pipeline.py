@@ -93,16 +93,18 @@ def diagnose_nodes(
 
 def judge(evidence: Evidence, rulebook: Rulebook, *, why: bool = False, asked: Job | None = None) -> Report:
     """Does no I/O, so that saved evidence gives the same answer anywhere. `asked` is what the user's flags add."""
+    saved = listing(evidence.measurement_files, 3)
     try:
         return _judge(evidence, rulebook, why, asked)
+    except InputError as error:
+        raise InputError(f"{saved}: {error}" if saved else str(error)) from None
     except (LookupError, ValueError, ArithmeticError, StopIteration) as error:
         # Types are checked on reading, but parts of a file can still contradict each other, as after an edit.
-        if not evidence.measurement_files or os.environ.get("DDPDOCTOR_DEBUG"):
+        if not saved or os.environ.get("DDPDOCTOR_DEBUG"):
             raise
         raise InputError(
-            f"the measurements in {listing(evidence.measurement_files, 3)} seem damaged: their parts do not fit "
-            f"together ({error!r}). Measure again. If the file is as it was saved, this is a bug in ddpdoctor, and "
-            "DDPDOCTOR_DEBUG=1 shows where."
+            f"the measurements in {saved} seem damaged: their parts do not fit together ({error!r}). Measure again. "
+            "If the file is as it was saved, this is a bug in ddpdoctor, and DDPDOCTOR_DEBUG=1 shows where."
         ) from error
 
 
