@@ -2,7 +2,7 @@
 
 The coordinator starts Python with BOOTSTRAP and writes `startup_input(...)` to it. Each later line is a request, or
 an empty heartbeat. The agent answers in frames, which can be told from a shell's banner and are short enough for
-launchers that split long lines.
+launchers that split long lines. It also sends a sign of life every second, whatever its operations are doing.
 """
 
 from __future__ import annotations
@@ -21,10 +21,15 @@ BOOTSTRAP = (
 PACKAGE = "ddpdoctor_agent"
 FRAME_MARK = b"@ddpdoctor "
 HELLO = 0  # the id of the answer that an agent sends unasked, once it runs
+ALIVE = -2  # the id of a sign of life
+ALIVE_SECONDS = 1
+SILENCE_SECONDS = 12  # a node from which nothing arrives for this long is lost
 HEARTBEAT_SECONDS = 5
 ORPHAN_SECONDS = 45  # an agent that receives nothing for this long has lost its coordinator
+MAX_ANSWER_BYTES = 256 << 20
 
 MEASUREMENTS_FORMAT = 1
+LOST = "lost during"  # begins the reason in `unreachable`, for a node that was there at first
 _MARSHAL_OF_PYTHON_3_8 = 4
 
 FailureKind = Literal["error", "timeout", "died", "lost"]
@@ -130,17 +135,19 @@ class AnswerReader:
     """Joins one agent's frames."""
 
     def __init__(self) -> None:
-        self._pieces: list[bytes] = []
+        self._body = bytearray()
 
     def feed(self, line: bytes) -> Answer | None:
         """The answer that this line completes, if any. Raises ValueError for one that was damaged on the way."""
         frame = line.partition(FRAME_MARK)[2].partition(b" ")[2].rstrip(b"\r\n")
         if not frame:
             return None
-        self._pieces.append(frame[:-1])
+        self._body += frame[:-1]
+        if len(self._body) > MAX_ANSWER_BYTES:
+            raise ValueError("an answer without an end")
         if frame.endswith(b"+"):
             return None
-        body, self._pieces = b"".join(self._pieces), []
+        body, self._body = self._body, bytearray()
         answer: Answer = json.loads(body)
         if not isinstance(answer, dict) or not isinstance(answer.get("id"), int):
             raise ValueError("not an answer")

@@ -62,6 +62,7 @@ class _Server:
         return None
 
     def serve_in_threads(self) -> None:
+        threading.Thread(target=self._send_signs_of_life, daemon=True).start()
         signal.alarm(protocol.ORPHAN_SECONDS)
         for line in self._input.buffer:
             signal.alarm(protocol.ORPHAN_SECONDS)
@@ -84,6 +85,11 @@ class _Server:
         threading.Thread(target=read, daemon=True).start()
         while True:
             self._answer(waiting.get(), _run)
+
+    def _send_signs_of_life(self) -> None:
+        while True:
+            time.sleep(protocol.ALIVE_SECONDS)
+            self.send({"id": protocol.ALIVE})
 
     def _requests(self) -> Iterator[Request]:
         return filter(None, (protocol.decode_request(line, "") for line in self._input.buffer))
@@ -147,6 +153,10 @@ def _exit() -> NoReturn:
         with contextlib.suppress(Exception):
             cleanup()
     os._exit(0)  # without waiting for threads that are stuck
+
+
+def ping() -> None:
+    """Shows that the agent is still there. Unlike `echo`, a peer may ask for it."""
 
 
 def echo(value: object = None, seconds: float = 0) -> object:

@@ -59,6 +59,7 @@ async def start_run(
     async with start_agents(launcher, progress, operations) as agents:
         run = ProbeRun(agents, agents.measurements(kind))
         yield run
+        await agents.call_roll()
         run.measurements["unreachable"] = agents.unreachable
         if (facts := await launcher.facts()) is not None:
             run.measurements["results"][launcher.name] = facts

@@ -42,11 +42,13 @@ QUICK_CHECKS = tuple(name for name, check in CHECKS.items() if check.quick)
 
 
 def operations_of(checks: Iterable[str]) -> frozenset[str]:
-    """The operations of a probe with these checks. Every probe begins with the survey."""
-    return frozenset({"survey.collect"}.union(*(CHECKS[name].operations.split() for name in checks)))
+    """The operations of a probe with these checks. Every probe begins with the survey, and ends with a ping."""
+    return frozenset({"survey.collect", "server.ping"}.union(*(CHECKS[name].operations.split() for name in checks)))
 
 
 # What a leader may ask of a node in peer mode, by the command that the node's own user typed.
 PROBE_OPERATIONS = operations_of(CHECKS)
 RUN_OPERATIONS = operations_of(QUICK_CHECKS)
-HANG_OPERATIONS = frozenset({"hang_jobs.find", "hang_watch.watch", "hang_records.fetch", "echo.listen", "dial.dial"})
+HANG_OPERATIONS = frozenset(
+    {"hang_jobs.find", "hang_watch.watch", "hang_records.fetch", "echo.listen", "dial.dial", "server.ping"}
+)

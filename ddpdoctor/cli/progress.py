@@ -1,4 +1,4 @@
-"""A line on standard error that says what is being waited for, on a terminal only."""
+"""Tells standard error of lost nodes and, on a terminal only, what is being waited for."""
 
 from __future__ import annotations
 
@@ -9,11 +9,17 @@ import time
 from collections.abc import Collection, Iterator
 
 from ddpdoctor.cluster.progress import Progress
+from ddpdoctor.model.text import printable
 
 NAMED_NODES = 3
 
 
-class _Steps(Progress):
+class _News(Progress):
+    def tell(self, news: str) -> None:
+        print(f"ddpdoctor: {printable(news)}", file=sys.stderr, flush=True)
+
+
+class _Steps(_News):
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._lines: dict[str, str] = {}
@@ -32,7 +38,7 @@ class _Steps(Progress):
 @contextlib.contextmanager
 def live_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield Progress()
+        yield _News()
         return
     from rich.console import Console
     from rich.live import Live

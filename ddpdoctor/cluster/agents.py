@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import contextvars
 import importlib
+import itertools
 import resource
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping
@@ -18,10 +19,13 @@ from ddpdoctor.cluster.command import AgentCommand, agent_command
 from ddpdoctor.cluster.launchers.base import Launcher, Unreachable
 from ddpdoctor.cluster.progress import Progress
 from ddpdoctor.cluster.session import Reply, Session
+from ddpdoctor.cluster.termination import clean_up_before_termination
 from ddpdoctor.version import __version__
 
 T = TypeVar("T")
 Arguments = Mapping[str, Any]
+
+MAX_LOSSES_TOLD = 8  # as they happen; the report names them all
 
 _step = contextvars.ContextVar("step", default="")
 
@@ -45,7 +49,7 @@ class Agents:
 
     @property
     def unreachable(self) -> dict[str, str]:
-        lost = {node: f"lost during the run: {why}" for node in self.hello if (why := self._sessions[node].lost)}
+        lost = {node: f"{protocol.LOST} the run: {why}" for node in self.hello if (why := self._sessions[node].lost)}
         reasons = self._never_started | lost
         return {node: reasons[node] for node in self.launcher.nodes if node in reasons}
 
@@ -84,6 +88,14 @@ class Agents:
             return self.call(node, operation, own, timeout=timeout)
 
         return await self.each(call, self.nodes if nodes is None else nodes)
+
+    async def call_roll(self) -> None:
+        """Waits until every node has answered or is lost. Only then is it known that none was lost before now."""
+        await self.each(lambda node: self._sessions[node].is_alive(), self.nodes)
+
+    def give_up(self, node: str, why: str) -> None:
+        """Treats a node as lost from now on."""
+        self._sessions[node].lose(why)
 
     async def each(self, work: Callable[[str], Awaitable[T]], nodes: Iterable[str]) -> dict[str, T]:
         """Does `work` for all nodes at once, and shows which are still waited for."""
@@ -150,7 +162,12 @@ class Agents:
             self._never_started[node] = f"no answer in {limit:g} s" + (f": {errors}" if errors else "")
 
     async def _connect(self, node: str, command: AgentCommand) -> Hello:
-        self._sessions[node] = Session(node, await self.launcher.connect(node, command))
+        def on_loss(why: str) -> None:
+            self.launcher.lost.add(node)
+            if len(self.launcher.lost) <= MAX_LOSSES_TOLD:
+                self._progress.tell(f"{node} was lost: {why}")
+
+        self._sessions[node] = Session(node, await self.launcher.connect(node, command), on_loss)
         reply = await self._sessions[node].hello()
         if not reply.ok:
             raise Unreachable(reply.message)
@@ -158,14 +175,18 @@ class Agents:
         return hello
 
     async def _keep_alive(self) -> None:
-        while True:
-            await asyncio.sleep(protocol.HEARTBEAT_SECONDS)
+        for seconds in itertools.count(protocol.ALIVE_SECONDS, protocol.ALIVE_SECONDS):
+            await asyncio.sleep(protocol.ALIVE_SECONDS)
             for session in self._sessions.values():
-                session.heartbeat()
+                session.tick()
+                if seconds % protocol.HEARTBEAT_SECONDS == 0:
+                    session.heartbeat()
 
     async def _close(self) -> None:
-        await asyncio.gather(*(session.close() for session in self._sessions.values()))
-        await self.launcher.close()
+        try:
+            await asyncio.gather(*(session.close() for session in self._sessions.values()))
+        finally:
+            await self.launcher.close()
 
 
 @contextlib.asynccontextmanager
@@ -176,15 +197,16 @@ async def start_agents(
     allow_open_files(4 * len(launcher.nodes) + 256)
     agents = Agents(launcher, progress or Progress())
     keep_alive = asyncio.create_task(agents._keep_alive())
-    try:
-        command = agent_command(
-            launcher.options, operations, launcher.frame_bytes, launcher.name_variable, launcher.enters_container
-        )
-        await agents._start(command)
-        yield agents
-    finally:
-        keep_alive.cancel()
-        await agents._close()
+    with clean_up_before_termination():
+        try:
+            command = agent_command(
+                launcher.options, operations, launcher.frame_bytes, launcher.name_variable, launcher.enters_container
+            )
+            await agents._start(command)
+            yield agents
+        finally:
+            keep_alive.cancel()
+            await agents._close()
 
 
 def agent_function(operation: str) -> Any:

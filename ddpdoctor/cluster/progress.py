@@ -13,3 +13,6 @@ class Progress:
 
     def finished(self, step: str) -> None:
         """`step` is over, whatever it found."""
+
+    def tell(self, news: str) -> None:
+        """Something that should not wait for the report, such as a lost node."""

@@ -55,6 +55,7 @@ class Launcher(ABC):
         self.master_addr: str | None = None
         self.master_port: int | None = None
         self.gaps: list[str] = []  # why no verdict on these nodes can be `healthy`
+        self.lost: set[str] = set()  # the nodes that were lost during the run, which nothing should wait for
 
     @abstractmethod
     async def connect(self, node: str, command: AgentCommand) -> Link:

@@ -56,11 +56,14 @@ class ProcessLink:
     async def close(self) -> str:
         assert self._process.stdin is not None
         self._process.stdin.close()
-        await asyncio.wait([self._error_reader], timeout=GRACE_SECONDS)
-        killed = not await self._exits_within(GRACE_SECONDS if self._error_reader.done() else 0.01)
-        if killed:
+        try:
+            await asyncio.wait([self._error_reader], timeout=GRACE_SECONDS)
+            killed = not await self._exits_within(GRACE_SECONDS if self._error_reader.done() else 0.01)
+        finally:
+            # Also after it has exited: the ssh of a jump host, or a ProxyCommand, can outlive the ssh that started it.
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+        if killed:
             await self._exits_within(GRACE_SECONDS)
         self._error_reader.cancel()
         lines = [line.strip() for line in self._errors.decode(errors="replace").splitlines() if line.strip()]

@@ -116,7 +116,7 @@ class SlurmLauncher(Launcher):
     async def close(self) -> None:
         for launch in self._launches.values():
             launch.cancel()
-        seconds = SECONDS_TO_REMOVE_A_CONTAINER if self.enters_container else GRACE_SECONDS
+        seconds = SECONDS_TO_REMOVE_A_CONTAINER if self.enters_container and not self.lost else GRACE_SECONDS
         await asyncio.gather(*(step.close(seconds) for step in self._steps))
 
     def _plan(self) -> list[Group]:

@@ -123,13 +123,21 @@ class Step:
         assert self._process.stdin is not None
         self._process.stdin.close()
         have_all_run = self._agents_run and all(task.has_answered or task.end_reason for task in self.tasks.values())
-        for number in (None, signal.SIGTERM, signal.SIGKILL):
-            if number is not None and self._process.returncode is None:
-                with contextlib.suppress(OSError):
-                    self._process.send_signal(number)
-            seconds = seconds_to_leave if have_all_run and number is None else GRACE_SECONDS
-            await asyncio.wait([self._reader], timeout=seconds)
+        try:
+            await asyncio.wait([self._reader], timeout=seconds_to_leave if have_all_run else GRACE_SECONDS)
+        finally:
+            self._signal(signal.SIGTERM)
+        try:
+            await asyncio.wait([self._reader], timeout=GRACE_SECONDS)
+        finally:
+            self._signal(signal.SIGKILL)
+        await asyncio.wait([self._reader], timeout=GRACE_SECONDS)
         self._reader.cancel()
+
+    def _signal(self, number: int) -> None:
+        if self._process.returncode is None:
+            with contextlib.suppress(OSError):
+                self._process.send_signal(number)
 
     async def _read(self) -> None:
         await asyncio.gather(self._read_stream(self._process.stdout), self._read_stream(self._process.stderr))
