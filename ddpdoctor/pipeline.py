@@ -151,7 +151,16 @@ def _judge(evidence: Evidence, rulebook: Rulebook, why: bool, asked: Job | None)
     _state_coverage(report, replace(evidence, logs=given.logs), {signal.name for signal in analysis.signals})
     add_advice(report, rulebook)
     _mark_culprits(report)
+    _point_at_exports(report, given)
     return report
+
+
+def _point_at_exports(report: Report, evidence: Evidence) -> None:
+    documents = [*(log.document for log in evidence.logs), *evidence.scripts]
+    if origins := {document.name: document.origin for document in documents if document.origin}:
+        from ddpdoctor.read.exports.locate import locate
+
+        locate(report, origins)
 
 
 def _read_records(evidence: Evidence, rulebook: Rulebook) -> Recorded | None:

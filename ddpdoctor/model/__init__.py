@@ -35,6 +35,14 @@ class Quote:
     after: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class ExportedQuote(Quote):
+    """A line of an exported log, with the host (else the stream) and the time that the platform gave it."""
+
+    node: str | None = None
+    time: str | None = None  # ISO 8601, in UTC
+
+
 @dataclass(slots=True)
 class Signal:
     """One observation. `node` and `rank` are its reporter. The culprits are at fault, if that is known."""

@@ -1,4 +1,4 @@
-"""Opens compressed files, archives, bundles and e-mails in memory, recognised by content rather than by name."""
+"""Opens compressed files, archives, bundles, exports and e-mails in memory, recognised by their content."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING
 
 from ddpdoctor.read import bundle_layout
 from ddpdoctor.read.bundle_manifest import BundledSource, RedactedSource, damaged, manifest_notes, read_manifest
-from ddpdoctor.read.record.names import is_temporary
-from ddpdoctor.read.stream import READ_ERRORS, ExpansionLimit, Source, Unreadable
+from ddpdoctor.read.encoding import decode
+from ddpdoctor.read.exports import Form, form_of
+from ddpdoctor.read.record.names import is_record, is_temporary
+from ddpdoctor.read.stream import MAX_IN_MEMORY_BYTES, READ_ERRORS, ExpansionLimit, Source, Unreadable
 
 if TYPE_CHECKING:
     import zipfile
-    from email.message import MIMEPart
 
 MAX_NESTING = 5
-MAX_IN_MEMORY_BYTES = 128 << 20  # for what cannot be streamed: an e-mail, or a zip inside another archive
 
 # Zip files that hold no logs: checkpoints, arrays, packages and office documents.
-BINARY_ZIP = re.compile(r"\.(pt|pth|ckpt|bin|npz|keras|distcp|whl|jar|docx|xlsx|pptx|odt)$", re.IGNORECASE)
+BINARY_ZIP = re.compile(r"\.(pt|pth|ckpt|bin|npz|keras|distcp|whl|jar|xlsx|pptx|odt)$", re.IGNORECASE)
 COMPRESSED_SUFFIX = re.compile(r"\.(gz|zst|zstd|bz2|xz)$", re.IGNORECASE)
 
 Member = Callable[[str], Source]  # opens a member under a name; called late, so that a bad one does not stop the rest
@@ -34,8 +34,11 @@ def unpack(
 ) -> None:
     """Calls `visit` on `source`, or if it is an archive, on each file in it."""
     opener = _opener(source, notes)
+    form = None if opener else form_of(source.name, source.head)
+    if form in ("mail", "mbox"):
+        opener = _mail_parts if form == "mail" else _mbox_parts
     if opener is None:
-        _visit_file(source, visit, notes)
+        _visit_file(source, form, visit, notes, limit)
         return
     if depth == MAX_NESTING:
         raise Unreadable(f"archives may nest {MAX_NESTING} deep")
@@ -51,14 +54,21 @@ def unpack(
             return
 
 
-def _visit_file(source: Source, visit: Callable[[Source], None], notes: list[str]) -> None:
+def _visit_file(
+    source: Source, form: Form | None, visit: Callable[[Source], None], notes: list[str], limit: ExpansionLimit
+) -> None:
     kind = bundle_layout.own_file_kind(source.head)
     if kind == "bundle":  # the manifest of one that somebody unzipped
         notes += manifest_notes(source.name, read_manifest(source, source.name), notes)
     elif kind in ("mapping", "key"):
         notes.append(f"{source.name}: skipped, it would undo a redaction")
-    else:
+    elif form in (None, "converted") or kind or is_record(source.name, decode(source.head)):
         visit(source)
+    else:
+        from ddpdoctor.read.exports.convert import convert
+
+        for converted in convert(source, form, limit):
+            visit(converted)
 
 
 def _opener(source: Source, notes: list[str]) -> Opener | None:
@@ -66,11 +76,9 @@ def _opener(source: Source, notes: list[str]) -> Opener | None:
     if head.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ\0")) or re.match(rb"BZh\d1AY", head):
         return _decompressed
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        holds_no_logs = BINARY_ZIP.search(source.name) or b"/data.pkl" in head[:300]
-        return partial(_zip_members, notes=notes) if bundle_layout.is_bundle_start(head) or not holds_no_logs else None
-    if head[257:262] == b"ustar":
-        return _tar_members
-    return _mail_parts if source.name.lower().endswith(".eml") else None
+        is_one_file = BINARY_ZIP.search(source.name) or b"/data.pkl" in head[:300] or form_of(source.name, head)
+        return partial(_zip_members, notes=notes) if bundle_layout.is_bundle_start(head) or not is_one_file else None
+    return _tar_members if head[257:262] == b"ustar" else None
 
 
 def _decompressed(source: Source, limit: ExpansionLimit) -> Iterator[tuple[str, Member]]:
@@ -148,18 +156,18 @@ def _tar_members(source: Source, limit: ExpansionLimit) -> Iterator[tuple[str, M
 
 
 def _mail_parts(source: Source, limit: ExpansionLimit) -> Iterator[tuple[str, Member]]:
-    from ddpdoctor.read.mail import mail_parts, part_content
+    from ddpdoctor.read.mail import mail_files
 
-    errors = (RecursionError, ValueError, LookupError, AttributeError)  # the last two also from malformed headers
+    for name, content in mail_files(_whole(source)):
+        yield f"{source.name}/{name}", partial(type(source), stream=io.BytesIO(content))
 
-    def member(name: str, part: MIMEPart) -> Source:
-        with _as_unreadable(errors):
-            return Source(name, io.BytesIO(part_content(part)))
 
-    with _as_unreadable(errors):
-        parts = mail_parts(_whole(source))
-    for name, part in parts.items():
-        yield f"{source.name}/{name}", partial(member, part=part)
+def _mbox_parts(source: Source, limit: ExpansionLimit) -> Iterator[tuple[str, Member]]:
+    from ddpdoctor.read.mail import mail_files, mbox_messages
+
+    for number, message in enumerate(mbox_messages(_whole(source)), 1):
+        for name, content in mail_files(message):
+            yield f"{source.name}/{number}/{name}", partial(type(source), stream=io.BytesIO(content))
 
 
 def _whole(source: Source) -> bytes:

@@ -25,10 +25,6 @@ ENTITIES = {"&quot;": '"', "&#39;": "'", "&#x27;": "'", "&lt;": "<", "&gt;": ">"
 ENTITY = re.compile("|".join(ENTITIES))
 MAIL_QUOTE = re.compile(r"(?: {0,3}>(?!>> ))+ ?")
 CRI = re.compile(r"(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)) std(?:out|err) ([FP]) ?")
-JSON_TEXT_KEYS = ("log", "message", "msg", "textPayload", "MESSAGE", "line", "text", "body", "data", "event")
-JSON_TRACE_KEYS = ("exc_info", "exception", "traceback", "stack_trace")
-JSON_HOST_KEYS = ("hostname", "host", "node", "pod", "pod_name", "_HOSTNAME")
-JSON_TIME_KEYS = ("time", "timestamp", "@timestamp", "ts", "asctime")
 
 
 def clean_lines(text: str, first_number: int) -> list[NumberedLine]:
@@ -85,22 +81,11 @@ def _normalise(text: str) -> str:
 
 def _json_record(line: str) -> Iterator[str]:
     """The lines in a structured log record, with its time, host and rank as the usual prefixes."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return
+    from ddpdoctor.read.exports.fields import format_time, record_in
+
     if error := error_file_text(line):
         yield from error.splitlines()
-        return
-
-    def field(keys: tuple[str, ...], within: object = record) -> str:
-        values = (within.get(key) for key in keys) if isinstance(within, dict) else ()
-        return next((value for value in values if isinstance(value, str)), "")
-
-    time = field(JSON_TIME_KEYS)
-    host = field(("pod_name",), record.get("kubernetes")) or field(JSON_HOST_KEYS)
-    prefix = f"{time} " if re.fullmatch(r"\d{4}-\d\d-\d\d[T ][\d:.,+Z-]{8,30}", time) else ""
-    prefix += f"[host/{host}] " if re.fullmatch(r"[\w.-]{1,253}", host) else ""
-    prefix += f"[rank{record['rank']}]: " if re.fullmatch(r"[0-9]{1,7}", str(record.get("rank"))) else ""
-    for text in (field(JSON_TEXT_KEYS), field(JSON_TRACE_KEYS)):
-        yield from (prefix + part for part in re.split(r"[\r\n]+", _normalise(text).rstrip("\n")) if text)
+    elif (record := record_in(line)) and record.text:
+        prefix = f"{format_time(record.time)} " if record.time else ""
+        prefix += f"[host/{record.host}] " if record.host else ""
+        yield from (prefix + part for part in re.split(r"[\r\n]+", _normalise(record.text).rstrip("\n")))

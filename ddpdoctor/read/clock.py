@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
-from ddpdoctor.read.document import Line
+from ddpdoctor.read.document import Document, Line
 
 STAMP = re.compile(
     r"(?:\b[EWI](?P<month>\d\d?)(?P<day>\d\d) |\d{4}-(?P<month_>\d\d)-(?P<day_>\d\d)[T _])"
@@ -16,6 +17,8 @@ STAMP = re.compile(
 MINUTES = re.compile(r":\d\d:\d\d")  # far quicker to rule out than the whole
 YEAR_START = datetime(2000, 1, 1)  # a leap year, so that every date exists
 MAX_DISTANCE_LINES = 80
+ZONE_SECONDS = 900  # time zones differ by multiples of this
+SHIPPING_SECONDS = 10  # how long after it was printed a collector stamps a line
 
 
 class Times:
@@ -54,6 +57,32 @@ class Times:
     @cached_property
     def _stamped(self) -> list[int]:
         return [index for index, line in enumerate(self._lines) if _stamp(line.text)]
+
+
+def use_export_times(documents: list[Document]) -> None:
+    """Gives a line without a time the one that its export has for it, in the time zone of the job's own stamps.
+
+    Not if the two clocks disagree, as they do when a log was uploaded later: their times could not be compared.
+    """
+    own = [[_parse(line.text) for line in document.lines] for document in documents]
+    exported = [_exported_times(document) for document in documents]
+    pairs = (pair for times in zip(own, exported, strict=True) for pair in zip(*times, strict=False))
+    zones = Counter(_zone(mine - given) for mine, given in pairs if mine is not None and given is not None)
+    zone, agreeing = zones.most_common(1)[0] if zones else (None if any(map(any, own)) else 0, 1)
+    if zone is None or agreeing * 2 <= zones.total():
+        return
+    for document, mine, given in zip(documents, own, exported, strict=True):
+        document.printed_at |= {index: time + zone for index, time in enumerate(given) if time and not mine[index]}
+
+
+def _exported_times(document: Document) -> list[float | None]:
+    origin = document.origin
+    return [_parse(origin.of_line(line.number)[1] or "") for line in document.lines] if origin else []
+
+
+def _zone(difference: float) -> int | None:
+    zone = round(difference / ZONE_SECONDS) * ZONE_SECONDS
+    return zone if abs(zone) <= 14 * 3600 and abs(difference - zone) <= SHIPPING_SECONDS else None
 
 
 def time_of_day(time: float) -> str:

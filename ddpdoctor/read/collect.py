@@ -14,7 +14,7 @@ from ddpdoctor.model.text import listing
 from ddpdoctor.read import pods
 from ddpdoctor.read.bundle_manifest import RedactedSource
 from ddpdoctor.read.document import Document
-from ddpdoctor.read.encoding import decode, encoding_notes, is_binary
+from ddpdoctor.read.encoding import binary_log_gaps, decode, is_binary
 from ddpdoctor.read.evidence import Evidence, merge_with_redacted
 from ddpdoctor.read.launch import read_launches
 from ddpdoctor.read.logs import LogReader
@@ -58,9 +58,10 @@ def collect(
                 evidence.dumps.append(read_dump(source.name, source))  # type: ignore[arg-type]
         elif is_binary(source):
             skipped.append(source.name)
+            evidence.gaps += binary_log_gaps(source)
         else:
             document = reader.document(source, evidence.notes, pods.MAX_BYTES if pods.is_kubectl_output(head) else 0)
-            evidence.notes += encoding_notes(source)
+            evidence.gaps += document.gaps
             evidence.texts_read += any(line.text.strip() for line in document.lines)
             pasted = document if document.whole else _without_ranks_lines(document)
             evidence.launches += read_launches(pasted)

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from ddpdoctor.model import Quote
 from ddpdoctor.model.text import clip
+
+if TYPE_CHECKING:
+    from ddpdoctor.read.exports.converted import Origin
 
 CONTEXT_LINES = 3
 QUOTE_CHARACTERS = 600
@@ -42,6 +46,8 @@ class Document:
     whole: bool = True  # False for a large file, of which only the parts around known messages are kept
     sampled: set[str] = field(default_factory=set)  # the signals of which a large file has more lines than were kept
     same_stack: dict[int, int] = field(default_factory=dict)  # by line number: where an exception's frames were kept
+    origin: Origin | None = None  # if it was converted from an export
+    gaps: list[str] = field(default_factory=list)  # damage that may hide a failure
 
     def quote(self, index: int, column: int = 0) -> Quote:
         """A quote of `lines[index]` with its context. A long line is cut to the part from about `column` on."""

@@ -8,13 +8,16 @@ from itertools import chain
 
 import webencodings
 
-from ddpdoctor.read.stream import Source
+from ddpdoctor.read.stream import HEAD_BYTES, Source
 
 CONTROL_CHARACTER = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")  # without those that terminals use
 BINARY_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF|\x7fELF|PK\x03|\x93NUMPY|\x89HDF|\x80[\x02-\x05]")
 BINARY_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin", ".distcp", ".gguf", ".arrow", ".parquet", ".pyc")
 NULS_BETWEEN_LETTERS = re.compile(r"(?:[ -~]\0{1,3}){16}")
-MAX_CUT_BYTES = 4  # that are invalid merely because the start of a file was cut at both ends
+MAX_CUT_BYTES = 4  # that are invalid merely because a file was cut at both ends
+CHECKED_BYTES = 1 << 20
+TEXT_SUFFIXES = (".log", ".out", ".err", ".txt")
+CONVERT = "Convert it: iconv -f ENCODING -t UTF-8 FILE > utf8.log (`file FILE` guesses the encoding)"
 
 
 def decode(data: bytes) -> str:
@@ -29,24 +32,38 @@ def is_binary(source: Source) -> bool:
     return len(CONTROL_CHARACTER.findall(text)) > len(text) * 0.02
 
 
-def encoding_notes(source: Source) -> list[str]:
-    """Warns of a file whose start does not decode well. It is read like any other."""
-    text = decode(source.head)
-    invalid = text.count("\ufffd") - source.head.count("\ufffd".encode())
-    if invalid <= MAX_CUT_BYTES and not NULS_BETWEEN_LETTERS.search(text):
-        return []
-    return [f"{source.name}: not UTF-8, nor UTF-16 with a byte order mark, so only ASCII is reliable. Save it as UTF-8"]
+def encoding_fault(data: bytes) -> str | None:
+    """Says so if a text is in another encoding, judged by its start. It is read like any other, for its ASCII.
+
+    Processes that share a file cut each other's characters, but then most characters beyond ASCII are still valid.
+    """
+    data = data[:CHECKED_BYTES]
+    text = decode(data)
+    invalid = text.count("\ufffd") - data.count("\ufffd".encode())
+    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
+    if invalid <= max(MAX_CUT_BYTES, valid) and not NULS_BETWEEN_LETTERS.search(text, 0, HEAD_BYTES):
+        return None
+    return f"its encoding is not understood (it is neither UTF-8 nor UTF-16 with a byte order mark). {CONVERT}"
 
 
-def read_text(source: Source, notes: list[str], limit: int) -> str | Iterator[bytes]:
+def binary_log_gaps(source: Source) -> list[str]:
+    """For a file that `is_binary`: its name may say that it is text, in an encoding that looks like none."""
+    is_named_as_text = source.name.lower().endswith(TEXT_SUFFIXES) and not BINARY_SIGNATURE.match(source.head)
+    return [f"{source.name}: it is binary, or its encoding is not understood. {CONVERT}."] * is_named_as_text
+
+
+def read_text(source: Source, notes: list[str], limit: int, gaps: list[str] | None = None) -> str | Iterator[bytes]:
     """The whole text, or if it is over `limit` bytes, an iterator over chunks of it in UTF-8."""
     chunks = _utf8_chunks(source, notes)
     start = b""
     for chunk in chunks:
         start += chunk
         if len(start) > limit:
-            return chain([start], chunks)
-    return start.decode(errors="replace")
+            break
+    # The head still has its NULs.
+    if gaps is not None and (fault := encoding_fault(start) or (b"\0" in source.head and encoding_fault(source.head))):
+        gaps.append(f"{source.name}: {fault}.")
+    return chain([start], chunks) if len(start) > limit else start.decode(errors="replace")
 
 
 def _utf8_chunks(source: Source, notes: list[str]) -> Iterator[bytes]:

@@ -12,7 +12,8 @@ from ddpdoctor.model.rule_schema import Rulebook
 from ddpdoctor.model.stacks import Frame
 from ddpdoctor.read.clean import clean_lines, error_file_text
 from ddpdoctor.read.document import Document
-from ddpdoctor.read.encoding import read_text
+from ddpdoctor.read.encoding import CONVERT, read_text
+from ddpdoctor.read.exports import CONVERTED, unknown_form_gaps
 from ddpdoctor.read.failure_table import FailedWorker, failed_workers
 from ddpdoctor.read.large.literals import OWN_LITERALS
 from ddpdoctor.read.messages import Match, Recogniser
@@ -53,12 +54,24 @@ class LogReader:
     def document(self, source: Source, notes: list[str], structured_bytes: int = 0) -> Document:
         """The cleaned lines of a text. Up to `structured_bytes`, none is dropped or rejoined, as YAML and JSON need."""
         document = document_from_name(source.name)
-        text = read_text(source, notes, max(structured_bytes, WHOLE_BYTES))
-        if not isinstance(text, str):
-            return self._excerpt(document, text, notes)
-        lines = clean_lines(error_file_text(text) or text, 1) if text else []
-        parsed = parse_prefixes(lines if structured_bytes or is_code(source.name) else unwrap(lines))
-        document.lines, document.notices = without_notices(parsed)
+        if source.head.startswith(CONVERTED.encode()):
+            from ddpdoctor.read.exports.reading import open_converted
+
+            document, source = open_converted(source)
+        # A script's messages were never printed, so nothing is hidden in it.
+        gaps = None if is_code(source.name) else document.gaps
+        text = read_text(source, notes, max(structured_bytes, WHOLE_BYTES), gaps)
+        if isinstance(text, str):
+            lines = clean_lines(error_file_text(text) or text, 1) if text else []
+            parsed = parse_prefixes(lines if structured_bytes or is_code(source.name) else unwrap(lines))
+            document.lines, document.notices = without_notices(parsed)
+        else:
+            self._excerpt(document, text, notes)
+        if gaps is not None and not structured_bytes and not document.origin:
+            gaps += unknown_form_gaps(document)
+        garbled = next((line for line in document.lines if "\ufffd" in line.text), None)
+        if garbled and gaps == []:
+            notes.append(f"{document.name}:{garbled.number}: \ufffd stands for bytes that are not UTF-8. {CONVERT}.")
         return document
 
     def log(self, document: Document) -> Log:
@@ -70,7 +83,7 @@ class LogReader:
         found = {message: each for message, each in found.items() if not SOURCE_LISTING.match(message)}
         return [_log(document, found) for document in documents]
 
-    def _excerpt(self, document: Document, data: Iterator[bytes], notes: list[str]) -> Document:
+    def _excerpt(self, document: Document, data: Iterator[bytes], notes: list[str]) -> None:
         from ddpdoctor.read.large.excerpt import excerpt
 
         kept = excerpt(data, self._recogniser)
@@ -79,7 +92,6 @@ class LogReader:
         document.whole = False
         document.lines, document.notices = without_notices(parse_prefixes(kept.lines))
         document.sampled, document.same_stack = kept.sampled, kept.same_stack
-        return document
 
 
 def _log(document: Document, found: Mapping[str, list[Match]]) -> Log:
@@ -87,7 +99,12 @@ def _log(document: Document, found: Mapping[str, list[Match]]) -> Log:
     matches = [(index, match) for index, line in enumerate(lines) for match in found.get(line.message, ())]
     exceptions = _with_frames(find_exceptions(lines), document)
     frames = frozenset[Frame]().union(*{error.frames for error in exceptions})
-    return Log(document, matches, exceptions, failed_workers(lines), frames)
+    workers = failed_workers(lines)
+    if document.origin:
+        from ddpdoctor.read.exports.reading import prefer_host_name
+
+        prefer_host_name(document, {line.node for line in lines} | {worker.host for worker in workers})
+    return Log(document, matches, exceptions, workers, frames)
 
 
 def _with_frames(exceptions: list[ExceptionReport], document: Document) -> list[ExceptionReport]:

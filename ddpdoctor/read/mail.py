@@ -1,14 +1,54 @@
-"""Extracts the text and attachments of an e-mail."""
+"""Extracts the text and attachments of an e-mail, and the e-mails of an mbox."""
 
 from __future__ import annotations
 
 import email
+import email.errors
 import email.policy
+import re
+from collections.abc import Iterator
 from email.message import MIMEPart
 from html.parser import HTMLParser
+from itertools import pairwise
 from typing import cast
 
+from ddpdoctor.read.encoding import decode
+from ddpdoctor.read.exports import converted
+
 LINE_BREAKING_TAGS = ("br", "p", "div", "li", "tr", "pre")
+MBOX_SEPARATOR = re.compile(rb"^From \S{1,400} .{0,100}\d\d:\d\d.{0,100}\n(?=[\w-]{1,80}:)", re.MULTILINE)
+ESCAPED_FROM = re.compile(rb"^>(?=>{0,50}From )", re.MULTILINE)
+CUT = (email.errors.InvalidBase64PaddingDefect, email.errors.InvalidBase64LengthDefect)
+MAIL_ERRORS = (RecursionError, ValueError, LookupError, AttributeError)  # the last two also from malformed headers
+
+
+def mbox_messages(content: bytes) -> Iterator[bytes]:
+    """The `mailbox` module reads only from a path, and so from no archive or pipe."""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):
+        content = decode(content).encode()
+    spans = [found.span() for found in MBOX_SEPARATOR.finditer(content)] or [(0, 0)]
+    for (_, start), (end, _) in pairwise([*spans, (len(content), 0)]):
+        yield ESCAPED_FROM.sub(b"", content[start:end])
+
+
+def mail_files(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Each part's name and content. In place of what cannot be read stands a file that says so."""
+    try:
+        parts = mail_parts(content)
+    except MAIL_ERRORS as error:
+        yield "message", _unreadable(f"could not be read: {error}")
+        return
+    for name, part in parts.items():
+        try:
+            yield name, part_content(part)
+        except MAIL_ERRORS as error:
+            yield f"{name}/text", _unreadable(f"could not be read: {error}")
+    if any(isinstance(defect, CUT) for part in parts.values() for defect in part.defects):
+        yield "damage", _unreadable("its base64 is cut or damaged, so text may be missing")
+
+
+def _unreadable(why: str) -> bytes:
+    return converted.write([], gaps=[f"{why}. Save the log as a text file"])
 
 
 def mail_parts(content: bytes) -> dict[str, MIMEPart]:

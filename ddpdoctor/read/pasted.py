@@ -39,7 +39,9 @@ def split_pasted(document: Document) -> list[Document]:
 
 def _section(document: Document, lines: list[Line]) -> Document:
     heading = HEADING.match(lines[0].text)
-    return replace(document_from_name(heading[1]) if heading else document, name=document.name, lines=lines)
+    return replace(
+        document_from_name(heading[1]) if heading else document, name=document.name, lines=lines, origin=document.origin
+    )
 
 
 def _possible_starts(lines: list[Line]) -> list[int]:

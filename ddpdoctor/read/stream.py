@@ -13,6 +13,7 @@ BLOCK_BYTES = 1 << 20
 MIN_EXPANSION_BYTES = 256 << 20
 MAX_EXPANSION_RATIO = 500
 MAX_MEMBERS = 100_000
+MAX_IN_MEMORY_BYTES = 128 << 20  # for what cannot be streamed: an export, an e-mail, a zip inside another archive
 
 
 class Unreadable(Exception):

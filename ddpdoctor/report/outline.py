@@ -6,7 +6,19 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ddpdoctor.model import Confidence, Difference, Finding, Fix, Job, NextCheck, Owner, Quote, RankState, Report
+from ddpdoctor.model import (
+    Confidence,
+    Difference,
+    ExportedQuote,
+    Finding,
+    Fix,
+    Job,
+    NextCheck,
+    Owner,
+    Quote,
+    RankState,
+    Report,
+)
 from ddpdoctor.model.text import clip, count, name_nodes, name_ranks, natural_key, nodelist
 
 CERTAINTY: dict[Confidence, str] = {
@@ -125,7 +137,14 @@ def facts(finding: Finding) -> list[tuple[str, str]]:
 
 
 def place(quote: Quote) -> str:
-    return quote.source if quote.line is None else f"{quote.source}:{quote.line}"
+    return " ".join(place_parts(quote))
+
+
+def place_parts(quote: Quote) -> list[str]:
+    """The file and line, then the host and time if an export gave them."""
+    where = quote.source if quote.line is None else f"{quote.source}:{quote.line}"
+    given = ", ".join(filter(None, (quote.node, quote.time))) if isinstance(quote, ExportedQuote) else ""
+    return [where, f"({given})"] if given else [where]
 
 
 def quotation(quote: Quote) -> str:

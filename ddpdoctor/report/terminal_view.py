@@ -127,7 +127,9 @@ def _evidence(screen: Screen, quotes: Sequence[Quote], room: int) -> int:
 def _quotes(screen: Screen, quotes: Sequence[Quote]) -> None:
     for quote in quotes:
         if quote.line is not None:
-            screen.say(shorten(outline.place(quote), screen.width - 2), indent=2, style="dim")
+            fits = len(outline.place(quote)) <= screen.width - 2
+            for part in [outline.place(quote)] if fits else outline.place_parts(quote):
+                screen.say(shorten(part, screen.width - 2), indent=2, style="dim")
         text = outline.quotation(quote) if quote.line is None else quote.text
         screen.say(clip(text.strip(), outline.QUOTE_LENGTH), indent=2, label="> ", label_style="dim")
 

@@ -90,12 +90,12 @@ def test_a_cut_character_leaves_the_rest_of_its_line(padding, rulebook, tmp_path
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("greeting", ["", "Grüße, ça a échoué\n"])
-def test_a_note_names_a_file_that_does_not_decode_well(encoding, greeting, rulebook, tmp_path):
+def test_the_report_names_a_file_that_does_not_decode_well(encoding, greeting, rulebook, tmp_path):
     (tmp_path / "a.log").write_bytes((greeting + KEY_ERROR).encode(encoding))
     report = explain(rulebook, tmp_path)
     assert answer(report)[0] == "job.user-exception"
-    noted = any(note.startswith("a.log: ") and "Save it as UTF-8" in note for note in report.details.notes)
-    assert noted == (encoding in ("utf-16-le", "utf-16-be", "utf-32") or (encoding == "latin-1" and greeting != ""))
+    noted = any(said.startswith("a.log:") and "iconv" in said for said in report.details.notes + report.details.gaps)
+    assert noted == (encoding not in ("utf-8", "utf-16"))
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -64,7 +64,7 @@ def test_an_unknown_charset_is_named_and_the_attachments_are_read(rulebook, tmp_
     (tmp_path / "a.eml").write_bytes(bytes(mail).replace(b"utf-8", b"x-odd"))
     report = explain(rulebook, tmp_path)
     assert answer(report)[0] == "gpu.oom"
-    assert "a.eml/message: could not be read: unknown encoding: x-odd" in report.details.notes
+    assert report.details.gaps[0].startswith("a.eml/message: could not be read: unknown encoding: x-odd")
 
 
 @given(st.integers(0, 600), st.integers(0, 40), st.text("\n;=\"*'-:\0é", max_size=4))

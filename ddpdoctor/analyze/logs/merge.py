@@ -26,6 +26,7 @@ from ddpdoctor.analyze.logs.timeline import timeline
 from ddpdoctor.analyze.positions import Positions
 from ddpdoctor.model import Analysis, Details, Job, Signal
 from ddpdoctor.model.rule_schema import Rulebook
+from ddpdoctor.read.clock import use_export_times
 from ddpdoctor.read.document import Document
 from ddpdoctor.read.logs import Log
 
@@ -35,6 +36,8 @@ STARTUP_MESSAGES: tuple[Message, ...] = ("store.*", "rendezvous.*", "gloo.connec
 
 def analyze_logs(sources: list[Log], scripts: list[Document], known: Job, rulebook: Rulebook) -> Analysis:
     """`known` is what launch files and probes say of the job."""
+    if any(source.document.origin for source in sources):
+        use_export_times([source.document for source in sources])
     logs = [ParsedLog(source) for source in sources]
     job = Job()
     job.learn(known)

@@ -41,6 +41,8 @@ def keep_last_runs(logs: list[ParsedLog]) -> list[EarlierRuns]:
 def runs_note(earlier: EarlierRuns) -> str:
     log = earlier.log
     line = log.lines[min(earlier.start, len(log.lines) - 1)].number
+    if origin := log.document.origin:
+        line = origin.of_line(line)[0]
     return f"{log.document.name} holds several runs. Only the last one, from line {line}, was judged."
 
 

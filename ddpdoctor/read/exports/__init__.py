@@ -5,12 +5,17 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from ddpdoctor.read.document import Document
 from ddpdoctor.read.encoding import decode
 
-Form = Literal["json", "csv", "yaml", "stamped", "notebook", "slack", "mbox", "docx", "converted"]
+Form = Literal["json", "csv", "yaml", "stamped", "notebook", "slack", "mail", "mbox", "docx", "converted"]
 
-CONVERTED = "Converted by ddpdoctor from an export"  # begins the text that all forms are turned into
+CONVERTED = "# Converted by ddpdoctor from an export"  # begins the text that all forms are turned into
 HEADER_ROWS = 6  # a CSV's header may follow a title
+JOB_OUTPUT = re.compile(r"Traceback \(most recent|\[rank\d+\]|NCCL (?:INFO|WARN)|[EW]\d{4} \d\d:\d\d:|[a-z]Error: ")
+MAIL_START = re.compile(
+    r"(?:[\w-]{1,80}:.*\n(?:[ \t].*\n)*)*?(?:MIME-Version: ?1|Received: (?:from|by) )", re.IGNORECASE
+)
 
 
 def is_export(name: str, head: bytes) -> bool:
@@ -20,19 +25,21 @@ def is_export(name: str, head: bytes) -> bool:
 
 def form_of(name: str, head: bytes) -> Form | None:
     if head.startswith(b"PK\x03\x04"):
-        return "docx" if name.lower().endswith(".docx") or b"word/document.xml" in head else None
+        return "docx" if name.lower().endswith(".docx") or re.search(rb"word/(?:document|_rels/)", head) else None
     text = decode(head).replace("\0", "").lstrip()
-    if text.startswith(CONVERTED):
+    if head.startswith(CONVERTED.encode()):
         return "converted"
     if text.startswith("From ") and re.match(r"From \S+ .*\d\d:\d\d.*\n[\w-]+:", text):
         return "mbox"
+    if name.lower().endswith(".eml") or MAIL_START.match(text):
+        return "mail"
     if text.startswith("---") and re.search(r"\n(?:insertId|logName|textPayload): ", text):
         return "yaml"
     if text.startswith(("{", "[")) and re.match(r'[\[\s]*\{\s*"', text):
         from ddpdoctor.read.exports.recognise import json_form
 
         return json_form(name, text)
-    top = text.lower().split("\n", HEADER_ROWS)[:HEADER_ROWS]
+    top = [line for line in text[:2000].lower().splitlines() if line.strip(" ,;\t")][:HEADER_ROWS]
     if any(map(_may_be_header, top)):
         from ddpdoctor.read.exports.recognise import csv_header
 
@@ -44,6 +51,19 @@ def form_of(name: str, head: bytes) -> Form | None:
         if stamped_layout(name, text):
             return "stamped"
     return None
+
+
+def unknown_form_gaps(document: Document) -> list[str]:
+    """Says so if a job's output is wrapped in a form that was not recognised, where its errors would go unseen."""
+    first = next((line.text for line in document.lines if line.text.strip()), "")
+    lines = iter(document.lines)
+    if re.match(r'[\[\s]*(?:\{\s*(?:"|$)|(?<=\[)(?:"|$))', first):
+        lines = (line for line in lines if line.text.lstrip(" \t[").startswith(("{", '"')))
+    elif not (document.name.lower().endswith((".csv", ".tsv")) or first.startswith(("<?xml", "{\\rtf"))):
+        return []
+    if not any(JOB_OUTPUT.search(line.text) for line in lines):
+        return []
+    return [f"{document.name}: it holds a log in a form that is not understood. Save the log as plain text."]
 
 
 def _may_be_header(line: str) -> bool:

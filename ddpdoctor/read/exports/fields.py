@@ -7,16 +7,18 @@ import re
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-Role = Literal["message", "trace", "time", "host", "stream", "rank", "labels"]
+from msgspec import Struct
+
+Role = Literal["message", "trace", "time", "host", "stream", "file", "rank", "labels", "id"]
 
 # The best name comes first. They are compared in lower case, and without punctuation or what precedes their last dot.
 LOG_MESSAGES = ("textpayload", "log", "message", "msg", "line", "raw", "logmessage", "logentry")
 ANY_TEXTS = ("content", "text", "body", "data", "event")  # which data sets have too
 NAMES: dict[Role, tuple[str, ...]] = {
     "message": LOG_MESSAGES + ANY_TEXTS,
-    "trace": ("excinfo", "exception", "traceback", "stacktrace", "stack"),
+    "trace": ("excinfo", "exception", "traceback", "stacktrace", "stack", "error"),
     "time": (
         *("tsns", "timestamp", "realtimetimestamp", "timegenerated", "timegeneratedutc", "date", "time", "datetime"),
         *("ts", "asctime", "timestamputc", "dateutc", "timeutc"),
@@ -27,12 +29,15 @@ NAMES: dict[Role, tuple[str, ...]] = {
         *("resourcename", "instancename", "instance", "instanceid"),
     ),
     "stream": ("logstreamname", "logstream"),
+    "file": ("filename", "path", "filepath", "source"),
     "rank": ("rank",),
+    "id": ("eventid", "insertid", "cursor", "ptr", "id"),
     "labels": ("labels", "tags"),
 }
 ROLES = {name: (role, place) for role, names in NAMES.items() for place, name in enumerate(names)}
 MAX_DEPTH = 4
 HOST = re.compile(r"(?!localhost\b)(\w[\w.-]{0,252})(?::\d+)?")
+LOG_FILE = re.compile(r"/\S{1,400}\.(?:log|out|err|txt)")
 LABEL = re.compile(r"""(?<![\w.])([\w.]{1,60})["']?(?::|=)\s?["']?([\w.-]{1,253})""")
 ISO_TIME = re.compile(
     r"(\d{4})[-/](\d\d)[-/](\d\d)[T ]+(\d\d?:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?"
@@ -43,16 +48,23 @@ MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 NANOSECONDS = 10**9
 
 
-class Record(NamedTuple):
+class Record(Struct, gc=False):
     text: str
     time: int | None = None  # nanoseconds since 1970
     host: str = ""
     stream: str = ""
+    id: str = ""
+    line: int = 0  # in the export
+    spans_lines: bool = False  # each line of `text` has a line of its own there
+    follows: bool = False  # it is only text, and belongs with the record before it
+    has_message: bool = True
 
 
 @lru_cache(maxsize=4096)
 def plain_name(key: str, parent: str = "") -> str:
     """`@message` is `message`, and `kubernetes.pod.name` is `podname`."""
+    if key == "@log":  # in Logs Insights, the name of the log group
+        return ""
     *outer, last = f"{parent}.{key}".lower().replace("/", ".").split(".")
     return re.sub(r"[\W_]", "", outer[-1] + last if last == "name" else last)
 
@@ -61,33 +73,35 @@ def role_of(key: str) -> Role | None:
     return ROLES.get(plain_name(key), (None,))[0]
 
 
-def record_of(fields: Mapping[str, Any]) -> Record | None:
-    """None if it has no message."""
+def record_of(fields: Mapping[str, Any]) -> Record:
     found: dict[Role, tuple[int, Any]] = {}
     _search(fields, "", 0, found)
-    if "message" not in found and "trace" not in found:
-        return None
-    text, trace, time, host, stream, rank = (
-        found[role][1] if role in found else None for role in ("message", "trace", "time", "host", "stream", "rank")
-    )
-    text = text or ""
+    own = {role: value for role, (_, value) in found.items()}
+    text, time, host = own.get("message", ""), own.get("time"), own.get("host", "")
     # A collector often stores its own record, with the pod's name, as the platform's message.
     if text.startswith('{"') and (inner := record_in(text)):
         text, time, host = inner.text, time or inner.time, inner.host or host
-    if trace:
+    if (trace := own.get("trace")) and trace not in text:
         text = f"{text.rstrip()}\n{trace}" if text else trace
-    if rank is not None:
-        text = "\n".join(f"[rank{rank}]: {line}" for line in text.rstrip("\n").split("\n"))
-    return Record(text, time, host or "", stream or "")
+    if "rank" in own and text:
+        text = "\n".join(f"[rank{own['rank']}]: {line}" for line in text.rstrip("\n").split("\n"))
+    stream = own.get("stream") or own.get("file", "")
+    return Record(text, time, host, stream, own.get("id", ""), has_message="message" in own or "trace" in own)
 
 
 def record_in(line: str) -> Record | None:
-    """The record in a line of JSON."""
+    """The record in a line of JSON. A config that a program prints is none, whatever keys lie deep within it."""
     try:
         fields = json.loads(line, strict=False)
-        return record_of(fields) if isinstance(fields, dict) else None
+        if isinstance(fields, dict) and any(role_of(key) in ("message", "trace") for key in _with_texts(fields)):
+            return record_of(fields)
     except (ValueError, RecursionError):
-        return None
+        pass
+    return None
+
+
+def _with_texts(fields: Mapping[str, Any]) -> list[str]:
+    return [key for key, value in fields.items() if isinstance(value, str)]
 
 
 def _search(fields: Mapping[str, Any], parent: str, depth: int, found: dict[Role, tuple[int, Any]]) -> None:
@@ -114,16 +128,19 @@ def _host_labels(text: str) -> dict[str, str]:
 
 
 def _usable(role: Role, value: object) -> object:
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):  # Elasticsearch's `fields`
+        value = value[0]
     if role == "time":
         return parse_time(str(value)) if isinstance(value, str | int | float) else None
     if role == "rank":
         return value if re.fullmatch(r"[0-9]{1,7}", str(value)) else None
-    if role == "message" and isinstance(value, list) and value:
-        if all(isinstance(byte, int) and 0 <= byte < 256 for byte in value):  # journalctl, for a line with colours
-            return bytes(value).decode(errors="replace")
-        value = value[0] if len(value) == 1 else None  # Elasticsearch's `fields`
+    if role == "message" and isinstance(value, list) and value:  # journalctl, for a line with colours
+        are_bytes = all(isinstance(byte, int) and 0 <= byte < 256 for byte in value)
+        return bytes(value).decode(errors="replace") if are_bytes else None
     if not isinstance(value, str):
         return None
+    if role == "file":
+        return value if LOG_FILE.fullmatch(value) else None
     if role == "host":
         return host[1] if (host := HOST.fullmatch(value.strip('" '))) else None
     return value if value or role == "message" else None

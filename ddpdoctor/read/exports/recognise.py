@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from ddpdoctor.read.exports import HEADER_ROWS, Form
+from ddpdoctor.read.exports import HEADER_ROWS, JOB_OUTPUT, Form
 from ddpdoctor.read.exports.fields import LOG_MESSAGES, parse_time, plain_name, role_of
 
 # With the first character of its value. Logs Insights and Azure give the names of their fields as values.
@@ -26,8 +26,9 @@ PREAMBLE = r"(?:Common labels|Line limit|Total bytes processed)\b|https?://\S+/l
 
 
 class CsvHeader(NamedTuple):
-    row: int  # counted from 0, among the rows that are not empty
+    line: int
     separator: str
+    is_quoted: bool  # a cell that holds a quote is put in quotes, so that their number is even
 
 
 def json_form(name: str, head: str) -> Form | None:
@@ -50,17 +51,19 @@ def json_form(name: str, head: str) -> Form | None:
         return None
     if _are_a_logs(named or key for named, key, start in found if start not in ("{", "[")):
         return "json"
+    if not {plain_name(key) for key in keys}.isdisjoint(LOG_MESSAGES) and JOB_OUTPUT.search(head):
+        return "json"
     # The first message is so long that its time is out of sight.
     return "json" if re.search(r'"(?:message|line|Content)"\s*:\s*"(?:[^"\\]|\\.){3000}', head) else None
 
 
 def csv_header(head: str) -> CsvHeader | None:
-    rows = [row for row in head.splitlines() if row.strip()]
-    for index, row in enumerate(rows[:HEADER_ROWS]):
+    rows = [(number, row) for number, row in enumerate(re.split(r"\r\n?|\n", head), 1) if row.strip(" ,;\t")]
+    for number, row in rows[:HEADER_ROWS]:
         for separator in ",;\t":
             cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
             if all(len(cell) < 120 and cell.count(" ") < 4 for cell in cells) and _are_a_logs(cells, in_table=True):
-                return CsvHeader(index, separator)
+                return CsvHeader(number, separator, re.search(rf'(?:\n|{separator})"', head) is not None)
     return None
 
 

@@ -1,0 +1,99 @@
+"""Puts an export's records back into the logs that they came from, each in the order in which it was written."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby, islice, pairwise
+
+from ddpdoctor.read.exports.fields import Record
+
+Writer = tuple[str, str]  # a host and a stream; either may be empty
+Message = list[Record]  # a record, and the lines without a time that follow it in the file
+
+# Lines that only come in this order: a traceback's first two, torchrun's table, and the frames of a C++ stack.
+SEQUENCES = re.compile(
+    r'(Traceback \(most recent)|(File ")|( time +: )|( host +: )|( rank +: )|( exitcode +: )|( error_file: )'
+    r"|frame #(\d{1,3}):"
+)
+COUNTED = re.compile(r"(\d\d:\d\d:\d\d)|(?:step|iter\w*|epoch)[ =:]{1,2}(\d{1,9})", re.IGNORECASE)
+MOST_COMPARED = 20_000
+
+
+def logs_of(records: Iterable[Record]) -> dict[Writer, list[Record]]:
+    logs = _by_writer(records)
+    directions = {writer: _direction(messages) for writer, messages in logs.items()}
+    overall = sum(directions.values())
+    return {
+        writer: list(chain.from_iterable(_in_order(messages, directions[writer] or overall)))
+        for writer, messages in sorted(logs.items())
+    }
+
+
+def _by_writer(records: Iterable[Record]) -> dict[Writer, list[Message]]:
+    """Pages may overlap, so a record with an id is taken once."""
+    logs: dict[Writer, list[Message]] = defaultdict(list)
+    seen: set[int] = set()
+    message: Message = []
+    for record in records:
+        if record.id:
+            key = hash((record.id, record.time, record.host, record.stream, record.text))
+            if key in seen:
+                continue
+            seen.add(key)
+            record.id = ""
+        if record.follows and message:
+            message.append(record)
+        else:
+            message = [record]
+            logs[record.host, record.stream].append(message)
+    return logs
+
+
+def _direction(messages: list[Message]) -> int:
+    """Negative if the newest come first, and 0 if the times do not tell."""
+    times = (message[0].time for message in messages if message[0].time)
+    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times))
+
+
+def _in_order(messages: list[Message], direction: int) -> Iterable[Message]:
+    if (direction or _by_sequences([messages]) or _by_counts(messages)) < 0:
+        messages.reverse()
+    timed: list[tuple[int, Message]] = []
+    for message in messages:
+        timed.append((message[0].time or (timed[-1][0] if timed else 0), message))
+    timed = sorted(_with_pages_in_order(timed), key=lambda pair: pair[0])
+    ties = [[message for _, message in same] for _, same in groupby(timed, key=lambda pair: pair[0])]
+    # A platform that sorts by time alone may leave equal times oldest first, though the rest is newest first.
+    is_backward = _by_sequences(same for same in ties if len(same) > 1) < 0
+    return chain.from_iterable(map(reversed, ties) if is_backward else ties)
+
+
+def _with_pages_in_order(timed: list[tuple[int, Message]]) -> list[tuple[int, Message]]:
+    """Pages that were fetched from the end backward. Sorting alone would swap equal times at their edges."""
+    starts = [index for index in range(1, len(timed)) if timed[index][0] < timed[index - 1][0]]
+    pages = [timed[start:end] for start, end in pairwise([0, *starts, len(timed)])][::-1]
+    are_apart = all(earlier[-1][0] <= later[0][0] for earlier, later in pairwise(pages))
+    return list(chain.from_iterable(pages)) if are_apart else timed
+
+
+def _by_sequences(groups: Iterable[Sequence[Message]]) -> int:
+    """Positive if the groups read forward, and negative if backward."""
+    steps = (later - earlier for group in groups for earlier, later in pairwise(map(_place_in_sequence, group)))
+    return sum(islice((step for step in steps if abs(step) == 1), MOST_COMPARED))
+
+
+def _place_in_sequence(message: Message) -> int:
+    """Only neighbours in one sequence differ by one."""
+    found = SEQUENCES.search(message[0].text, 0, 200)
+    if found is None or found.lastindex is None:
+        return -10
+    return 100 + int(found[8]) if found[8] else found.lastindex + 10 * (found.lastindex > 2)
+
+
+def _by_counts(messages: list[Message]) -> int:
+    """Positive if the clocks and steps in the lines themselves rise."""
+    found = [each for message in messages[:MOST_COMPARED] if (each := COUNTED.search(message[0].text, 0, 200))]
+    series = ([int(each[group].replace(":", "")) for each in found if each[group]] for group in (1, 2))
+    return sum((later > earlier) - (later < earlier) for own in series for earlier, later in pairwise(own))
