@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Literal
 
 from ddpdoctor.agent.dial import MAX_OPEN, Dial, Target
@@ -11,7 +11,7 @@ from ddpdoctor.checks.probe_run import ProbeRun
 from ddpdoctor.network.attempts import OWN_ADDRESS, AttemptRecord, outcome_of
 from ddpdoctor.network.interface_selection import interface_with, is_link_local, is_loopback
 from ddpdoctor.network.plan import peers_to_test
-from ddpdoctor.network.topology import Topology
+from ddpdoctor.network.topology import Topology, check_addresses
 
 # The agent has its own deadlines for connecting, so this one only matters on a node that has frozen.
 LEAST_DIAL_SECONDS = 20
@@ -85,16 +85,29 @@ async def connect_to_named_ports(run: ProbeRun) -> dict[str, list[AttemptRecord]
 async def dial(run: ProbeRun, check: str, plan: Plan, **limits: float) -> dict[str, list[AttemptRecord]]:
     """Makes the planned connections that have no result yet."""
     due = {node: [call for call in calls if not call[0]["dial"]] for node, calls in plan.items()}
+
+    def check_dials(node: str, dials: list[Dial]) -> None:
+        one_for_each(due[node], dials)
+        check_addresses(result["source"] for result in dials if "source" in result)
+        if not all("stopped" in result or "ms" in result for result in dials):
+            raise ValueError("a connection has no result")
+
     replies = await run.agents.call_all(
         "dial.dial",
         lambda node: {"token": run.token, "targets": [target for _, target in due[node]], **limits},
         nodes=[node for node in due if due[node]],
         timeout=max(run.agents.timeout, LEAST_DIAL_SECONDS),
+        check=check_dials,
     )
     for node, dials in run.values(check, replies).items():
         for (attempted, _), result in zip(due[node], dials, strict=True):
             attempted["dial"] = result
     return {node: [attempted for attempted, _ in calls if attempted["dial"]] for node, calls in plan.items()}
+
+
+def one_for_each(targets: Sized, results: Sized) -> None:
+    if len(results) != len(targets):
+        raise ValueError(f"{len(results)} results for {len(targets)} connections")
 
 
 def plan_retry(attempted: AttemptRecord) -> tuple[AttemptRecord, Target]:

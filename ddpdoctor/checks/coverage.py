@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ddpdoctor.agent.protocol import Measurements
+from ddpdoctor.agent.protocol import LOST, Measurements
 from ddpdoctor.checks import signals
+from ddpdoctor.checks.cut_off.result import cut_off_nodes
 from ddpdoctor.checks.path_faults import quote_nodes
 from ddpdoctor.checks.registry import CHECKS
 from ddpdoctor.checks.with_log import names_of_nodes
@@ -25,7 +26,8 @@ def analyze_coverage(network: Network) -> Analysis:
     details = analysis.details
     details.covered += _covered(network)
     for check in network.settings["checks"]:
-        details.checks += [Check(node, check, "skipped", "not reached") for node in measurements["unreachable"]]
+        for node, why in measurements["unreachable"].items():
+            details.checks.append(Check(node, check, "skipped", "lost" if why.startswith(LOST) else "not reached"))
     for check, why in measurements["skipped"].items():
         details.checks += [Check(node, check, "skipped", why) for node in network.nodes]
     for name, reasons in measurements["crashed"].items():
@@ -40,11 +42,17 @@ def analyze_unreachable(measurements: Measurements) -> Analysis:
     """For measurements of any kind: the nodes without an agent, and the launcher's own gaps."""
     analysis = Analysis(details=Details(gaps=list(measurements["gaps"])))
     reasons = measurements["unreachable"]
-    if reasons:
+    lost = dict.fromkeys(node for node, why in reasons.items() if why.startswith(LOST))
+    if never := [node for node in reasons if node not in lost]:
+        analysis.details.gaps.append(f"Not reached: {_listed(never)}.")
+    if lost:
+        analysis.details.gaps.append(f"Lost before the checks were over: {_listed(lost)}.")
+    # A node that was given up for its network has a finding of its own.
+    cut_off = cut_off_nodes(measurements)
+    if reasons := {node: why for node, why in reasons.items() if node not in cut_off}:
         first, why = next(iter(reasons.items()))
-        values = signals.UnreachableValues(via=measurements["launcher"], first=first, why=why)
+        values = signals.UnreachableValues(via=measurements["launcher"], first=first, why=why, lost=not never)
         analysis.signals.append(signals.UNREACHABLE(quote_nodes(reasons.items()), values, nodes=reasons))
-        analysis.details.gaps.append(f"Not reached: {_listed(reasons)}.")
     return analysis
 
 
@@ -73,7 +81,11 @@ def _covered(network: Network) -> Iterator[str]:
         tested, possible = len(network.main_paths), count * (count - 1)
         share = f"all {tested:,}" if tested == possible else f"{tested:,} of the {possible:,}"
         yield f"TCP over {share} paths between {count:,} nodes."
-    if "master" in measurements["results"] and len(measurements["nodes"]) > 1:
+    if (
+        "master" in measurements["results"]
+        and len(measurements["nodes"]) > 1
+        and network.store_node not in network.lost
+    ):
         master = f"The master at {settings['master_addr']}, port {settings['master_port']}"
         yield f"{master}." if settings["master_addr_given"] else signals.ASSUMED_MASTER.note(master)
     if network.outside_job:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ddpdoctor.agent.protocol import Measurements
+from ddpdoctor.checks.cut_off.measure import find_lost_nodes, watching_paths
 from ddpdoctor.checks.probe_run import ProbeRun, start_run
 from ddpdoctor.checks.registry import CHECKS, operations_of
 from ddpdoctor.cluster.agents import run_to_end
@@ -16,6 +17,7 @@ from ddpdoctor.cluster.launchers.base import Launcher
 from ddpdoctor.cluster.progress import Progress
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name, expand_ports
+from ddpdoctor.network.topology import check_survey
 
 DEFAULT_MASTER_PORT = 29500
 MAX_EXTRA_PORTS = 128
@@ -57,7 +59,8 @@ async def _measure(launcher: Launcher, options: ProbeOptions, progress: Progress
         run.measurements["settings"] = settings
         if run.agents.nodes:
             await _survey(run)
-            await _run_checks(run, options.checks)
+            async with watching_paths(run):
+                await _run_checks(run, options.checks)
     return run.measurements
 
 
@@ -86,7 +89,9 @@ async def _survey(run: ProbeRun) -> None:
     settings = run.measurements["settings"]
     arguments = {"master_addr": settings["master_addr"], "ports": [settings["master_port"], *settings["ports"]]}
     with run.agents.step("survey"):
-        replies = await run.agents.call_all("survey.collect", arguments, timeout=SURVEY_SECONDS)
+        replies = await run.agents.call_all(
+            "survey.collect", arguments, timeout=SURVEY_SECONDS, check=lambda _, survey: check_survey(survey)
+        )
     run.measurements["results"]["survey"] = run.values("survey", replies)
 
 
@@ -104,8 +109,21 @@ async def _run_checks(run: ProbeRun, names: list[str]) -> None:
 
 async def _run_check(run: ProbeRun, name: str) -> None:
     try:
-        result = await importlib.import_module(f"ddpdoctor.checks.{name}.measure").measure(run)
+        result = await _measure_check(run, name)
     except Exception as error:  # a bug in one check must neither cost the others nor pass as healthy
         run.measurements["crashed"][name] = dict.fromkeys(run.agents.nodes, f"{type(error).__name__}: {error}")
     else:
         run.measurements["results"][name] = {} if result is None else result  # only a check with a result is judged
+
+
+async def _measure_check(run: ProbeRun, name: str) -> object:
+    """What the nodes do together is done again without one that was lost meanwhile, as its peers failed for that."""
+    while True:
+        nodes = run.agents.nodes
+        result = await importlib.import_module(f"ddpdoctor.checks.{name}.measure").measure(run)
+        if not CHECKS[name].together:
+            return result
+        await find_lost_nodes(run)
+        if run.agents.nodes == nodes:
+            return result
+        run.measurements["crashed"].pop(name, None)

@@ -24,16 +24,18 @@ class ProbeRun:
         self.measurements = measurements
         self.token = secrets.token_hex(16)
         self._shared: dict[object, asyncio.Future[Any]] = {}
+        self._done_without: dict[object, int] = {}
         self._network: Network | None = None
-        self._results_known = 0
+        self._known = (0, 0)
 
     def asked(self, check: str) -> bool:
         return check in self.measurements["settings"]["checks"]
 
     def network(self) -> Network:
-        """What is known of the network so far. That is slow to work out, so it is kept until a result is added."""
-        if self._network is None or self._results_known != len(self.measurements["results"]):
-            self._network, self._results_known = Network(self.measurements), len(self.measurements["results"])
+        """What is known of the network so far. That is slow to work out, so it is kept until a result or a loss."""
+        known = len(self.measurements["results"]), len(self.measurements["unreachable"])
+        if self._network is None or self._known != known:
+            self._network, self._known = Network(self.measurements), known
         return self._network
 
     def values(self, check: str, replies: Mapping[str, Reply]) -> dict[str, Any]:
@@ -50,6 +52,13 @@ class ProbeRun:
         result: T = await self._shared[work]
         return result
 
+    async def once_since_a_loss(self, work: Callable[[ProbeRun], Awaitable[T]]) -> T:
+        """Like `once`, for a step that must be done again without a node that has been lost."""
+        if self._done_without.get(work) != len(self.measurements["unreachable"]):
+            self._done_without[work] = len(self.measurements["unreachable"])
+            self._shared.pop(work, None)
+        return await self.once(work)
+
 
 @contextlib.asynccontextmanager
 async def start_run(
@@ -60,6 +69,7 @@ async def start_run(
         run = ProbeRun(agents, agents.measurements(kind))
         yield run
         await agents.call_roll()
-        run.measurements["unreachable"] = agents.unreachable
+        reasons = agents.unreachable
+        run.measurements["unreachable"] = {node: reasons[node] for node in launcher.nodes if node in reasons}
         if (facts := await launcher.facts()) is not None:
             run.measurements["results"][launcher.name] = facts

@@ -12,9 +12,10 @@ class CheckEntry(NamedTuple):
     operations: str  # the functions of the agent that it calls, with spaces between them
     after: tuple[str, ...] = ()  # the checks whose results it waits for
     quick: bool = False  # whether `ddpdoctor run` does it before it starts a job
+    together: bool = False  # whether the nodes work together, so that the loss of one spoils the result of all
 
 
-_CONNECT = "echo.listen echo.release dial.dial"
+_CONNECT = "echo.listen echo.release dial.dial interfaces.list_interfaces"
 _TORCH = "torch_import.load torch_import.count_gpus"
 
 # In the order in which they are judged and reported.
@@ -30,14 +31,18 @@ CHECKS = {
     "rdma": CheckEntry(
         "rdma.collect variables.collect transfers.find_tools transfers.listen transfers.send transfers.stop",
         after=("hostnames", "interfaces", "ports", "mtu", "env", "host", "gpu"),
+        together=True,
     ),
-    "store": CheckEntry(f"{_TORCH} store.serve store.visit", after=("hostnames", "interfaces", "ports", "mtu")),
+    "store": CheckEntry(
+        f"{_TORCH} store.serve store.visit", after=("hostnames", "interfaces", "ports", "mtu"), together=True
+    ),
     "collective": CheckEntry(
         f"{_TORCH} store.serve ranks.start ranks.poll ranks.report ranks.stop",
         after=("store", "gpu", "env", "host", "rdma"),
+        together=True,
     ),
 }
-SHARED_STEPS = ("master", "matmul")  # measured for several checks, and judged after them like one
+SHARED_STEPS = ("master", "matmul", "cut_off")  # measured for several checks, and judged after them like one
 QUICK_CHECKS = tuple(name for name, check in CHECKS.items() if check.quick)
 
 

@@ -37,12 +37,15 @@ class UnreachableValues(TypedDict):
     via: Annotated[str, "the launcher, such as ssh"]
     first: Annotated[str, "the first such node"]
     why: Annotated[str, "the error for that node"]
+    lost: Annotated[bool, "all these nodes answered at first"]
 
 
 INTERFACE_FIX = "library variable interface file master_address subnet change_on"
 VARIABLE = "name file root_file outside_job"
 
-UNREACHABLE = Declarer(UnreachableValues)("probe.unreachable", "no agent could be started on a node", "via first why")
+UNREACHABLE = Declarer(UnreachableValues)(
+    "probe.unreachable", "a node's agent did not start, or was lost", "via first why lost"
+)
 
 declare = Declarer(NetworkValues)
 

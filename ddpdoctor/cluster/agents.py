@@ -5,13 +5,16 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import contextvars
+import functools
 import importlib
 import itertools
 import resource
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
 
 from ddpdoctor.agent import protocol
 from ddpdoctor.agent.protocol import Hello, Measurements
@@ -20,6 +23,7 @@ from ddpdoctor.cluster.launchers.base import Launcher, Unreachable
 from ddpdoctor.cluster.progress import Progress
 from ddpdoctor.cluster.session import Reply, Session
 from ddpdoctor.cluster.termination import clean_up_before_termination
+from ddpdoctor.model.errors import InputError
 from ddpdoctor.version import __version__
 
 T = TypeVar("T")
@@ -37,21 +41,15 @@ class Agents:
         self.launcher = launcher
         self.timeout = launcher.options.timeout
         self.hello: dict[str, Hello] = {}
+        self.unreachable: dict[str, str] = {}  # why a node's agent did not start, or was lost
         self._progress = progress
         self._sessions: dict[str, Session] = {}
-        self._never_started: dict[str, str] = {}
         self._started = time.time()
 
     @property
     def nodes(self) -> list[str]:
         """Those whose agent runs, in the user's order."""
         return [node for node in self.launcher.nodes if node in self.hello and self._sessions[node].lost is None]
-
-    @property
-    def unreachable(self) -> dict[str, str]:
-        lost = {node: f"{protocol.LOST} the run: {why}" for node in self.hello if (why := self._sessions[node].lost)}
-        reasons = self._never_started | lost
-        return {node: reasons[node] for node in self.launcher.nodes if node in reasons}
 
     async def call(
         self,
@@ -71,7 +69,8 @@ class Agents:
         """
         if child is None:
             child, env = declared_child(operation)
-        return await self._sessions[node].call(operation, arguments or {}, timeout or self.timeout, child, env or {})
+        reply = await self._sessions[node].call(operation, arguments or {}, timeout or self.timeout, child, env or {})
+        return self._checked(node, operation, reply, lambda value: msgspec.convert(value, answer_type(operation)))
 
     async def call_all(
         self,
@@ -80,18 +79,24 @@ class Agents:
         *,
         nodes: Iterable[str] | None = None,
         timeout: float | None = None,
+        check: Callable[[str, Any], object] | None = None,
     ) -> dict[str, Reply]:
-        """The same on several nodes at once. `arguments` may be a function of the node."""
+        """The same on several nodes at once. `arguments` may be a function of the node.
 
-        def call(node: str) -> Awaitable[Reply]:
+        `check(node, value)` raises ValueError or InputError for a value that has the right type and cannot be true.
+        """
+
+        async def call(node: str) -> Reply:
             own = arguments(node) if callable(arguments) else arguments
-            return self.call(node, operation, own, timeout=timeout)
+            reply = await self.call(node, operation, own, timeout=timeout)
+            return self._checked(node, operation, reply, functools.partial(check, node)) if check else reply
 
         return await self.each(call, self.nodes if nodes is None else nodes)
 
     async def call_roll(self) -> None:
         """Waits until every node has answered or is lost. Only then is it known that none was lost before now."""
-        await self.each(lambda node: self._sessions[node].is_alive(), self.nodes)
+        with self.step("roll call"):
+            await self.each(lambda node: self._sessions[node].is_alive(), self.nodes)
 
     def give_up(self, node: str, why: str) -> None:
         """Treats a node as lost from now on."""
@@ -122,7 +127,7 @@ class Agents:
             self._progress.finished(name)
 
     def measurements(self, kind: str) -> Measurements:
-        """A record of this run, without results. Its `unreachable` is as of now."""
+        """A record of this run, without results. Its `unreachable` grows as nodes are lost."""
         return Measurements(
             ddpdoctor="measurements",
             format=protocol.MEASUREMENTS_FORMAT,
@@ -141,6 +146,17 @@ class Agents:
             gaps=list(self.launcher.gaps),
         )
 
+    def _checked(self, node: str, operation: str, reply: Reply, check: Callable[[Any], object]) -> Reply:
+        """Gives the node up if `check` raises for the reply's value: its other answers could not be trusted either."""
+        try:
+            if reply.ok:
+                check(reply.value)
+        except (msgspec.ValidationError, InputError, ValueError) as error:
+            why = f"its answer to {operation} was damaged ({str(error).rpartition('damaged: ')[2][:200]})"
+            self.give_up(node, why)
+            return Reply(failure="lost", message=why)
+        return reply
+
     async def _start(self, command: AgentCommand) -> None:
         slots = asyncio.Semaphore(self.launcher.fan_out)
 
@@ -156,23 +172,38 @@ class Agents:
         try:
             self.hello[node] = await asyncio.wait_for(self._connect(node, command), limit)
         except Unreachable as error:
-            self._never_started[node] = str(error)
+            self.unreachable[node] = str(error)
         except asyncio.TimeoutError:
             errors = await self._sessions.pop(node).close() if node in self._sessions else ""
-            self._never_started[node] = f"no answer in {limit:g} s" + (f": {errors}" if errors else "")
+            self.unreachable[node] = f"no answer in {limit:g} s" + (f": {errors}" if errors else "")
 
     async def _connect(self, node: str, command: AgentCommand) -> Hello:
         def on_loss(why: str) -> None:
-            self.launcher.lost.add(node)
-            if len(self.launcher.lost) <= MAX_LOSSES_TOLD:
-                self._progress.tell(f"{node} was lost: {why}")
+            self.unreachable[node] = f"{protocol.LOST} the run: {why}"
+            self._tell_loss(node, why)
 
         self._sessions[node] = Session(node, await self.launcher.connect(node, command), on_loss)
-        reply = await self._sessions[node].hello()
+        watcher = asyncio.create_task(self._watch_start(node))
+        try:
+            reply = await self._sessions[node].hello()
+        finally:
+            watcher.cancel()
         if not reply.ok:
             raise Unreachable(reply.message)
-        hello: Hello = reply.value
-        return hello
+        try:
+            return msgspec.convert(reply.value, Hello)
+        except msgspec.ValidationError as error:
+            raise Unreachable(f"its agent's greeting was damaged: {error}") from None
+
+    async def _watch_start(self, node: str) -> None:
+        if why := await self.launcher.watch_start(node):
+            self._tell_loss(node, why)
+            self.give_up(node, f"{protocol.LOST} the login: {why}")
+
+    def _tell_loss(self, node: str, why: str) -> None:
+        self.launcher.lost.add(node)
+        if len(self.launcher.lost) <= MAX_LOSSES_TOLD:
+            self._progress.tell(f"{node} was lost: {why}")
 
     async def _keep_alive(self) -> None:
         for seconds in itertools.count(protocol.ALIVE_SECONDS, protocol.ALIVE_SECONDS):
@@ -213,6 +244,11 @@ def agent_function(operation: str) -> Any:
     """The function that `module.function` names, or None."""
     module, _, name = operation.partition(".")
     return getattr(importlib.import_module(f"ddpdoctor.agent.{module}"), name, None)
+
+
+@functools.cache
+def answer_type(operation: str) -> Any:
+    return get_type_hints(agent_function(operation)).get("return", Any)
 
 
 def declared_child(operation: str) -> tuple[str | None, dict[str, str]]:

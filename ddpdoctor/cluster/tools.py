@@ -13,9 +13,9 @@ class ToolFailed(Exception):
     """The message is the tool's last line of output."""
 
 
-def run_tool(argv: Sequence[str], timeout: float) -> str:
+def run_tool(argv: Sequence[str], timeout: float, *, least: float = MIN_SECONDS) -> str:
     """What the command prints."""
-    timeout = max(timeout, MIN_SECONDS)
+    timeout = max(timeout, least)
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False)
     except OSError as error:

@@ -68,6 +68,7 @@ class Paths(Topology):
     def packet_sizes(self) -> list[PacketSize]:
         """The searches for the largest packet that confirmed a stall."""
         sizes = validate(self.measurements["results"].get("mtu", []), list[PacketSize], "the mtu check")
+        sizes = [size for size in sizes if self.lost.isdisjoint((size["node"], size["peer"]))]
         return [size for size in sizes if size["largest"] < size["mtu"]]
 
     def fails(self, attempt: Attempt) -> bool:
@@ -106,8 +107,7 @@ class Paths(Topology):
         )
         calls = [record for own in records.values() for record in own]
         check_addresses(end for record in calls for end in (record["address"], record["dial"].get("source", "::")))
-        # A node that was lost took its listener along, which says nothing of the network.
-        usable = self.surveys.keys() - self.measurements["unreachable"].keys()
+        usable = self.surveys.keys() - self.lost
         return [
             Attempt(sender, record["peer"], record["address"], record["port"], outcome_of(record), record)
             for sender, own in records.items()

@@ -62,6 +62,10 @@ def check_addresses(addresses: Iterable[str]) -> None:
             raise InputError(f"the measurements are damaged: {address[:60]!r} is no address")
 
 
+def check_survey(survey: Survey) -> None:
+    check_addresses(_addresses_in(survey))
+
+
 def _addresses_in(survey: Survey) -> list[str]:
     own = [_without_prefix(address) for interface in survey["interfaces"] for address in interface["addresses"]]
     bindable = survey["name"]["bindable"]
@@ -84,6 +88,8 @@ class Topology:
         self.settings = validate(measurements["settings"], ProbeSettings, "the probe's settings")
         self.surveys = validate(measurements["results"].get("survey", {}), dict[str, Survey], "the survey")
         self.nodes = [node for node in measurements["nodes"] if node in self.surveys]
+        # They answered at first. What their peers then failed to do with them says nothing of the network.
+        self.lost = self.surveys.keys() & measurements["unreachable"].keys()
         check_addresses(address for survey in self.surveys.values() for address in _addresses_in(survey))
         # A system's NCCL has no package that the survey could see.
         imports = validate(measurements["results"].get("torch", {}), dict[str, _Import], "the import of torch")

@@ -31,7 +31,7 @@ PAIR_ROUNDS = 5
 
 
 async def measure(run: ProbeRun) -> CollectiveResult:
-    store = await run.once(open_store)
+    store = await run.once_since_a_loss(open_store)
     result = CollectiveResult(trials=[], skipped={})
     for backend, (ranks, skipped) in plan(
         run.network(), store.clients if store and store.served["port"] else []

@@ -36,6 +36,8 @@ class Trials:
         trial = Trial(backend=self.backend, purpose=purpose, ranks=ranks, seconds=0, parts={}, toggles=list(toggles))
         self.record.append(trial)
         self.of_nodes[tuple(nodes)].append(trial)
+        if any(node == self._store.node or node in self.ranks for node in self.run.measurements["unreachable"]):
+            return trial  # incomplete, so that the course ends; it begins again without that node
         group = Group(
             name=f"{self.backend}-{len(self.record)}",
             backend=self.backend,
@@ -54,12 +56,13 @@ class Trials:
 
 
 async def run_group(run: ProbeRun, group: Group, trial: Trial) -> dict[str, Part]:
-    """All ranks are stopped once one has failed, or when none makes progress: a quiet node may wait for a slow one."""
+    """All ranks are stopped after a failure or a loss, or when none makes progress: one may wait for a slow peer."""
     ranks = trial["ranks"]
     first_ranks, rank = {}, 0
     for node, count in ranks.items():
         first_ranks[node], rank = rank, rank + count
     moving, over = set(ranks), asyncio.Event()
+    lost_before = len(run.measurements["unreachable"])
 
     async def take_part(node: str) -> None:
         settings = [
@@ -71,7 +74,7 @@ async def run_group(run: ProbeRun, group: Group, trial: Trial) -> dict[str, Part
         while reply.ok and reply.value in (None, "running", "stalled") and not over.is_set():
             reply = await call(run, node, "ranks.poll", {"seconds": POLL_SECONDS, "patience": group["seconds"] + 1})
             (moving.add if reply.value == "running" else moving.discard)(node)
-            if reply.value == "stalled" and not moving:
+            if (reply.value == "stalled" and not moving) or len(run.measurements["unreachable"]) > lost_before:
                 over.set()
         if reply.value != "passed":
             over.set()

@@ -85,7 +85,7 @@ def _wrong_peer_names(
     for node in network.in_order(lookups):
         for name, lookup in lookups[node].items():
             peer = owners.get(name)
-            if peer is None or network.same_machine(node, peer):
+            if peer is None or network.same_machine(node, peer) or not network.lost.isdisjoint((node, peer)):
                 continue
             if not any(network.has_address(peer, found) and not is_loopback(found) for found in lookup["addresses"]):
                 found = f"resolves to {lookup['addresses'][0]}" if lookup["addresses"] else "does not resolve"

@@ -27,7 +27,7 @@ def analyze(network: Network) -> Analysis:
         return Analysis()
     master = _Master(network)
     faults = list(master.address_faults())
-    rows = [master.name_row(node, faults) for node in network.nodes]
+    rows = [master.name_row(node, faults) for node in master.present]
     if "ports" in network.settings["checks"]:
         held = list(master.port_faults())
         rows += master.port_rows(faults, held)
@@ -51,6 +51,7 @@ class _Master:
         self.network = network
         self.name, self.port = network.settings["master_addr"], network.settings["master_port"]
         self.node = network.store_node
+        self.present = [node for node in network.nodes if node not in network.lost]
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)  # to what the name resolves to on each node
         for attempt in network.to_master:
             if attempt.address in network.master_addresses(attempt.sender):
@@ -62,6 +63,8 @@ class _Master:
             if network.settings["master_addr_given"] and not network.is_one_machine:
                 quote = Quote("probe", None, f"the master's address is {self.name}, which on every node is that node")
                 yield self._signal(signals.LOOPBACK, (), [quote])
+        elif self.node in network.lost:
+            return  # its name may have gone with it, as a pod's does, and no connection to it counts
         elif network.master_node is not None:
             yield from self._name_faults()
         elif not any(host_part(node) == self.name for node in network.measurements["nodes"]):
@@ -119,13 +122,13 @@ class _Master:
     def _name_faults(self) -> Iterator[Signal]:
         """The name is that of a node, and may not resolve to it everywhere."""
         network = self.network
-        unknown = [node for node in network.nodes if not network.master_addresses(node)]
-        misdirected = [node for node in network.nodes if node not in unknown and not self._resolves_to_master(node)]
+        unknown = [node for node in self.present if not network.master_addresses(node)]
+        misdirected = [node for node in self.present if node not in unknown and not self._resolves_to_master(node)]
         translated = [node for node in misdirected if self._reaches_master(node)]
         misdirected = [node for node in misdirected if node not in translated]
         # The first node's name is only our guess at the master's, and may be an alias that ssh alone knows.
         is_a_guess = not network.settings["master_addr_given"] and self.name not in network.own_names(self.node)
-        others = [node for node in network.nodes if node != self.node]
+        others = [node for node in self.present if node != self.node]
         breaks = not (is_a_guess and set(others) <= {*unknown, *misdirected})
         breaks = breaks and (network.settings["master_addr_given"] or not network.is_one_machine)
         for kind, nodes in ((signals.NAME_UNKNOWN, unknown), (signals.NAME_ASTRAY, misdirected)):
@@ -161,8 +164,7 @@ class _Master:
 
     def _foreign_address_faults(self) -> Iterator[Signal]:
         """The name or address belongs to none of the nodes."""
-        network = self.network
-        nodes = network.nodes
+        network, nodes = self.network, self.present
         unknown = [node for node in nodes if not network.master_addresses(node)]
         attempts = [attempt for node in nodes for attempt in self.attempts[node]]
         answered_by = next((a.dial["node"] for a in attempts if a.dial.get("node") in network.surveys), None)

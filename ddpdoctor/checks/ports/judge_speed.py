@@ -32,9 +32,8 @@ def slow_pairs(speeds: Iterable[Speed]) -> set[Pair]:
 
 def analyze_speeds(network: Network, speeds: list[Speed]) -> Analysis:
     analysis = Analysis()
-    speeds = [
-        speed for speed in speeds if speed["megabits"] and {speed["node"], speed["peer"]} <= network.surveys.keys()
-    ]
+    present = network.surveys.keys() - network.lost
+    speeds = [speed for speed in speeds if speed["megabits"] and {speed["node"], speed["peer"]} <= present]
     slow = [speed for speed in speeds if _is_slow(speed) and len(speed["megabits"]) >= MEASUREMENTS_TO_BE_SURE]
     if not slow:
         return analysis

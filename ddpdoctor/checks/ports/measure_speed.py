@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ddpdoctor.checks.connections import one_for_each
 from ddpdoctor.checks.ports.judge_speed import slow_pairs, usual_rate
 from ddpdoctor.checks.ports.result import Speed
 from ddpdoctor.checks.probe_run import ProbeRun
@@ -52,7 +53,9 @@ async def _transfer(run: ProbeRun, paths: list[Attempt], limits: dict[str, float
     def arguments(node: str) -> dict[str, object]:
         return {"token": run.token, "targets": [(path.address, path.port) for path in by_sender[node]], **limits}
 
-    replies = await run.agents.call_all("speed.measure", arguments, nodes=by_sender)
+    replies = await run.agents.call_all(
+        "speed.measure", arguments, nodes=by_sender, check=lambda node, rates: one_for_each(by_sender[node], rates)
+    )
     return {
         path.pair: rate
         for node, reply in replies.items()

@@ -8,11 +8,7 @@ from ddpdoctor.checks.torch_import.measure import call, open_store, store_second
 
 
 async def measure(run: ProbeRun) -> StoreResult:
-    return await run.once(visit_store)
-
-
-async def visit_store(run: ProbeRun) -> StoreResult:
-    store = await run.once(open_store)
+    store = await run.once_since_a_loss(open_store)
     if store is None:
         return StoreResult(node=None, address=None, served=None, visits={})
     arguments = {

@@ -18,7 +18,9 @@ class Import(TypedDict):
 
 
 def imports_of(network: Network) -> dict[str, Import]:
-    return validate(network.measurements["results"].get("torch", {}), dict[str, Import], "the import of torch")
+    """Without lost nodes, whose import may have failed because their file system went with their network."""
+    imports = validate(network.measurements["results"].get("torch", {}), dict[str, Import], "the import of torch")
+    return {node: record for node, record in imports.items() if node not in network.lost}
 
 
 def can_run(record: Import | None) -> bool:

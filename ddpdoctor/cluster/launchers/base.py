@@ -61,6 +61,10 @@ class Launcher(ABC):
     async def connect(self, node: str, command: AgentCommand) -> Link:
         """Starts the node's agent, or raises Unreachable. It is called once for each node, and may be cancelled."""
 
+    async def watch_start(self, node: str) -> str | None:
+        """Runs until the agent's hello cancels it. Returns why, if it finds that the node is lost and not just slow."""
+        return None
+
     async def facts(self) -> Any:
         """What the scheduler knows, as JSON data. It is saved among the results, under the launcher's name."""
         return None

@@ -15,6 +15,7 @@ from ddpdoctor.model.errors import InputError
 
 LOG_LINES = 1000
 LOG_BYTES = 4 << 20
+LOST_LOG_SECONDS = 2  # a lost pod's log may say why, but its machine may be gone too
 
 LABELS_OF_KIND = {
     "": JOB_LABELS,
@@ -62,9 +63,10 @@ class Kubectl:
     def events(self) -> list[dict[str, Any]]:
         return self._get("events", "--field-selector=involvedObject.kind=Pod")
 
-    def log(self, pod: str, container: str, *, previous: bool) -> str:
+    def log(self, pod: str, container: str, *, previous: bool, is_lost: bool) -> str:
         flags = [f"--container={container}", f"--tail={LOG_LINES}", f"--limit-bytes={LOG_BYTES}"]
-        return run_tool([*self.argv, "logs", *flags, f"--previous={previous}", pod], self._options.timeout)
+        argv = [*self.argv, "logs", *flags, f"--previous={previous}", pod]
+        return run_tool(argv, 0, least=LOST_LOG_SECONDS) if is_lost else run_tool(argv, self._options.timeout)
 
     def _get(self, kind: str, selector: str) -> list[dict[str, Any]]:
         text = run_tool([*self.argv, "get", kind, selector, "--output=json"], self._options.timeout)

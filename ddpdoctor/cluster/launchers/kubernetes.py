@@ -126,7 +126,9 @@ class KubernetesLauncher(Launcher):
         text = ""
         for previous in runs:
             try:
-                text += self._kubectl.log(pod.name, pod.main.name, previous=previous)[-KEPT_LOG_CHARACTERS:]
+                text += self._kubectl.log(pod.name, pod.main.name, previous=previous, is_lost=pod.name in self.lost)[
+                    -KEPT_LOG_CHARACTERS:
+                ]
             except ToolFailed as error:
                 if not any(note.startswith("Some logs") for note in self._notes):
                     self._notes.append(f"Some logs could not be read, such as that of {pod.name}: {error}")

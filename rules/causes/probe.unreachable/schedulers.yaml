@@ -1,6 +1,6 @@
 extends: probe.unreachable
 fixes:
-  - if: {where: {via: slurm, why: {contains: [Task launch, Node failure]}}}
+  - if: {where: {via: slurm, lost: false, why: {contains: [Task launch, Node failure]}}}
     text: Slurm cannot start tasks there, so the job's own srun would fail too. Tell the administrators what this shows.
     command: scontrol show node {{first}}
   - if: {where: {via: slurm, why: {contains: started no task}}}

@@ -1,0 +1,1 @@
+"""Nodes that lose the network under test during a probe, while the launcher still reaches them."""
