@@ -14,6 +14,8 @@ import threading
 import time
 from typing import TypedDict
 
+from . import other_probes
+from .jobs import probed_ports
 from .operations import Ports, Token, Word
 
 # A TCPStore's VALIDATE and PING. Any version of a store survives it, and from torch 2.5 answers with STORE_ANSWER.
@@ -29,10 +31,17 @@ MAX_ECHO = 1 << 18
 CALLER_TTL, MIN_TTL = 255, 192
 _IP_MINTTL, _IPV6_MINHOPCOUNT = 21, 73
 
+BIND_ATTEMPTS = 3
+
 _servers: dict[int, _EchoServer] = {}
+_ephemeral_ports: dict[tuple[str, str], int] = {}  # by token and node
 
 
-class Listening(TypedDict):
+class _BesideAProbe(TypedDict, total=False):
+    probed: list[int]  # those of the ports asked for that another probe has
+
+
+class Listening(_BesideAProbe):
     ephemeral: int
     named: list[int]  # those of the ports asked for that could be bound
 
@@ -42,17 +51,24 @@ def token_halves(token: str) -> tuple[bytes, bytes]:
 
 
 def listen(token: Token, node: Word, ports: Ports) -> Listening:
-    ephemeral = _listen_on(0)
-    named = {}
-    for port in ports:
-        with contextlib.suppress(OSError):
-            named[port] = _listen_on(port)
-    _EchoServer([ephemeral], token, node).start()
+    """May be called again, once the named ports have been released."""
+    if (token, node) not in _ephemeral_ports:
+        ephemeral = _listen_on(0)
+        _ephemeral_ports[token, node] = ephemeral.getsockname()[1]
+        _EchoServer([ephemeral], token, node).start()
+    named: dict[int, socket.socket] = {}
+    probed: list[int] = []
+    for _ in range(BIND_ATTEMPTS):  # another probe may let a port go just after it was refused to us
+        for port in set(ports) - {*named, *probed}:
+            with contextlib.suppress(OSError):
+                named[port] = _listen_on(port)
+        if refused := list(set(ports) - {*named, *probed}):
+            probed += probed_ports(refused)
     if named:
         server = _EchoServer(list(named.values()), token, node)
         server.start()
         _servers.update(dict.fromkeys(named, server))
-    return Listening(ephemeral=ephemeral.getsockname()[1], named=list(named))
+    return Listening(ephemeral=_ephemeral_ports[token, node], named=sorted(named), probed=probed)
 
 
 def release(ports: Ports) -> None:
@@ -87,6 +103,7 @@ def require_high_ttl(listener: socket.socket) -> None:
 def _listen_on(port: int) -> socket.socket:
     listener = bind(port)
     if port:
+        other_probes.mark(listener)
         with contextlib.suppress(OSError):
             require_high_ttl(listener)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # its connections inherit this

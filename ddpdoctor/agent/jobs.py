@@ -8,6 +8,7 @@ import re
 import struct
 from typing import TypedDict
 
+from . import other_probes
 from .netlink import LISTEN, tcp_table
 from .system import ancestors, environment, list_folder, open_files, process_ids, read_text
 
@@ -46,12 +47,21 @@ def live_jobs() -> list[JobProcess]:
 
 
 def port_holders(ports: list[int]) -> dict[str, Holder]:
-    sockets = {f"socket:[{inode}]": (port, uid) for port, uid, inode in _listeners() if port in ports}
+    """Apart from probes, whose listeners are gone in a moment."""
+    unmarked = {inode for port, _, inode in _listeners() if port in ports and not other_probes.is_marked(inode)}
+    # Listed again, since a mark also goes when its probe ends.
+    still_there = [listener for listener in _listeners() if listener[2] in unmarked] if unmarked else []
+    sockets = {f"socket:[{inode}]": (port, uid) for port, uid, inode in still_there}
     holders = {str(port): Holder(uid=uid, pid=None, program=None) for port, uid in sockets.values()}
     for pid in reversed(process_ids() if sockets else []):  # a parent before the children that inherited its socket
         for port, uid in filter(None, map(sockets.get, open_files(pid))):
             holders[str(port)] = Holder(uid=uid, pid=pid, program=_program(_arguments(pid)))
     return holders
+
+
+def probed_ports(ports: list[int]) -> list[int]:
+    """Those of the ports on which a probe listens."""
+    return sorted({port for port, _, inode in _listeners() if port in ports and other_probes.is_marked(inode)})
 
 
 def _listeners() -> list[tuple[int, int, int]]:

@@ -8,6 +8,8 @@ from typing import Literal
 from ddpdoctor.agent.dial import MAX_OPEN, Dial, Target
 from ddpdoctor.agent.echo import Listening
 from ddpdoctor.checks.probe_run import ProbeRun
+from ddpdoctor.checks.turns import wait_for_turn
+from ddpdoctor.model.text import name_nodes
 from ddpdoctor.network.attempts import OWN_ADDRESS, AttemptRecord, outcome_of
 from ddpdoctor.network.interface_selection import interface_with, is_link_local, is_loopback
 from ddpdoctor.network.plan import peers_to_test
@@ -139,7 +141,30 @@ async def _listen(run: ProbeRun) -> dict[str, Listening]:
         free = [port for port in ports if all_ports_known and port not in wanted_by_a_job]
         return {"token": run.token, "node": node, "ports": free}
 
-    return run.values("ports", await run.agents.call_all("echo.listen", arguments, nodes=topology.nodes))
+    listening: dict[str, Listening] = {}
+    due = topology.nodes
+
+    async def take() -> list[str]:
+        nonlocal due
+        listening.update(run.values("ports", await run.agents.call_all("echo.listen", arguments, nodes=due)))
+        due = [node for node, own in listening.items() if own["named"] or own.get("probed")]
+        # Under two names, one machine has two agents of this same probe.
+        ours = {(topology.surveys[node]["machine"], port) for node in due for port in listening[node]["named"]}
+        return [
+            node
+            for node in due
+            if node not in run.measurements["unreachable"]
+            and any((topology.surveys[node]["machine"], port) not in ours for port in listening[node].get("probed", ()))
+        ]
+
+    async def give_back() -> None:
+        await run.agents.call_all("echo.release", lambda node: {"ports": listening[node]["named"]}, nodes=due)
+
+    if taken := await wait_for_turn(run, take, give_back, run.agents.timeout):
+        port = listening[taken[0]]["probed"][0]
+        gap = f"Another probe kept port {port} on {name_nodes(taken)}, so it was not fully tested."
+        run.measurements["gaps"].append(f"{gap} Probe again when that one has ended.")
+    return listening
 
 
 async def _dial_and_release(run: ProbeRun, plan: Plan, ports: list[int]) -> dict[str, list[AttemptRecord]]:

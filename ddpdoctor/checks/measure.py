@@ -12,6 +12,7 @@ from ddpdoctor.agent.protocol import Measurements
 from ddpdoctor.checks.cut_off.measure import find_lost_nodes, watching_paths
 from ddpdoctor.checks.probe_run import ProbeRun, start_run
 from ddpdoctor.checks.registry import CHECKS, operations_of
+from ddpdoctor.checks.turns import wait_for_gpus
 from ddpdoctor.cluster.agents import run_to_end
 from ddpdoctor.cluster.launchers.base import Launcher
 from ddpdoctor.cluster.progress import Progress
@@ -109,6 +110,9 @@ async def _run_checks(run: ProbeRun, names: list[str]) -> None:
 
 async def _run_check(run: ProbeRun, name: str) -> None:
     try:
+        if CHECKS[name].exclusive and (why := await run.once(wait_for_gpus)):
+            run.measurements["skipped"][name] = why
+            return
         result = await _measure_check(run, name)
     except Exception as error:  # a bug in one check must neither cost the others nor pass as healthy
         run.measurements["crashed"][name] = dict.fromkeys(run.agents.nodes, f"{type(error).__name__}: {error}")

@@ -13,9 +13,11 @@ class CheckEntry(NamedTuple):
     after: tuple[str, ...] = ()  # the checks whose results it waits for
     quick: bool = False  # whether `ddpdoctor run` does it before it starts a job
     together: bool = False  # whether the nodes work together, so that the loss of one spoils the result of all
+    exclusive: bool = False  # whether it loads GPUs or RDMA ports, and so takes turns with another probe
 
 
 _CONNECT = "echo.listen echo.release dial.dial interfaces.list_interfaces"
+_TURNS = "other_probes.take_turn other_probes.yield_turn"
 _TORCH = "torch_import.load torch_import.count_gpus"
 
 # In the order in which they are judged and reported.
@@ -27,19 +29,21 @@ CHECKS = {
     "packets": CheckEntry(f"{_CONNECT} packets.start packets.stop children.stop"),
     "env": CheckEntry("variables.collect"),
     "host": CheckEntry(f"{_TORCH} machine.collect machine.clock"),
-    "gpu": CheckEntry(f"{_TORCH} gpus.collect rdma.collect matmul.run"),
+    "gpu": CheckEntry(f"{_TORCH} {_TURNS} gpus.collect rdma.collect matmul.run", exclusive=True),
     "rdma": CheckEntry(
-        "rdma.collect variables.collect transfers.find_tools transfers.listen transfers.send transfers.stop",
+        f"{_TURNS} rdma.collect variables.collect transfers.find_tools transfers.listen transfers.send transfers.stop",
         after=("hostnames", "interfaces", "ports", "mtu", "env", "host", "gpu"),
         together=True,
+        exclusive=True,
     ),
     "store": CheckEntry(
         f"{_TORCH} store.serve store.visit", after=("hostnames", "interfaces", "ports", "mtu"), together=True
     ),
     "collective": CheckEntry(
-        f"{_TORCH} store.serve ranks.start ranks.poll ranks.report ranks.stop",
+        f"{_TORCH} {_TURNS} store.serve ranks.start ranks.poll ranks.report ranks.stop",
         after=("store", "gpu", "env", "host", "rdma"),
         together=True,
+        exclusive=True,
     ),
 }
 SHARED_STEPS = ("master", "matmul", "cut_off")  # measured for several checks, and judged after them like one

@@ -102,6 +102,9 @@ class Agents:
         """Treats a node as lost from now on."""
         self._sessions[node].lose(why)
 
+    def tell(self, news: str) -> None:
+        self._progress.tell(news)
+
     async def each(self, work: Callable[[str], Awaitable[T]], nodes: Iterable[str]) -> dict[str, T]:
         """Does `work` for all nodes at once, and shows which are still waited for."""
         order = list(nodes)
@@ -203,7 +206,7 @@ class Agents:
     def _tell_loss(self, node: str, why: str) -> None:
         self.launcher.lost.add(node)
         if len(self.launcher.lost) <= MAX_LOSSES_TOLD:
-            self._progress.tell(f"{node} was lost: {why}")
+            self.tell(f"{node} was lost: {why}")
 
     async def _keep_alive(self) -> None:
         for seconds in itertools.count(protocol.ALIVE_SECONDS, protocol.ALIVE_SECONDS):
