@@ -69,6 +69,7 @@ def probe(
     from ddpdoctor.checks.registry import PROBE_OPERATIONS
     from ddpdoctor.cluster.choose import choose_launcher
     from ddpdoctor.cluster.options import NodeOptions, parse_variable
+    from ddpdoctor.cluster.repeat import probe_only_flags
     from ddpdoctor.model.hostlist import expand_ports
 
     nodes = NodeOptions(
@@ -95,12 +96,13 @@ def probe(
     )
     listed_ports = _joined(map(str, ports))
     options = ProbeOptions(_checks(only), _checks(skip), expand_ports(listed_ports) if listed_ports else ())
-    rulebook = load_rules(_paths(rules))
+    rulebook = load_rules(rule_folders := _paths(rules))
     evidence = pipeline.collect(log_paths, rulebook) if (log_paths := _paths(logs)) else Evidence()
     chosen = choose_launcher(nodes, "probe", PROBE_OPERATIONS)
+    flags = probe_only_flags(options.only, options.skip, options.ports, log_paths, rule_folders)
 
     with diagnose_nodes(
-        chosen, lambda: measure(chosen, options), evidence, rulebook, why=why, redact=redact
+        chosen, lambda: measure(chosen, options), evidence, rulebook, why=why, redact=redact, flags=flags
     ) as diagnosis:
         if not diagnosis.is_shown_here:
             return Report(details=Details(gaps=[REPORT_IS_ELSEWHERE]))

@@ -69,6 +69,7 @@ def diagnose_nodes(
     *,
     why: bool,
     redact: bool,
+    flags: Sequence[str] = (),
 ) -> Iterator[Diagnosis]:
     """Print and save inside the block: it ends by dismissing the peers, and a launcher may then end this process."""
     from ddpdoctor.cluster.repeat import job_from_flags
@@ -81,7 +82,7 @@ def diagnose_nodes(
         return
     evidence.measurements.append(measured)
     # Flags name images, clusters and jobs, which redaction does not know of.
-    asked = None if redact else job_from_flags(launcher.options, measured["kind"])
+    asked = None if redact else job_from_flags(launcher.options, measured["kind"], flags)
     diagnosis = Diagnosis(evidence, judge(evidence, rulebook, why=why, asked=asked), measured)
     if followed:
         diagnosis.is_shown_here, diagnosis.agreed_status = not followed.quiet, followed.exit_status

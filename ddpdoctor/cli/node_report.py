@@ -26,6 +26,7 @@ def report_on_nodes(
     measure: Callable[[Launcher, Progress], Measurements],
     *,
     logs: Sequence[Path] = (),
+    flags: Sequence[str] = (),
     format: Format | None,
     output: Path | None,
     rules: Sequence[Path],
@@ -51,7 +52,9 @@ def report_on_nodes(
                 return measure(launcher, progress)
 
         diagnosis = stack.enter_context(
-            diagnose_nodes(launcher, measure_with_progress, evidence, rulebook, why=why, redact=bool(redact))
+            diagnose_nodes(
+                launcher, measure_with_progress, evidence, rulebook, why=why, redact=bool(redact), flags=flags
+            )
         )
         if diagnosis.is_shown_here and redact:
             redact_and_save.emit_redacted(diagnosis, rulebook, format, output, among_peers=among_peers)

@@ -34,6 +34,7 @@ def probe(
     from ddpdoctor.checks.measure import ProbeOptions, measure
     from ddpdoctor.cli.node_report import report_on_nodes
     from ddpdoctor.cluster.choose import choose_launcher
+    from ddpdoctor.cluster.repeat import probe_only_flags
     from ddpdoctor.model.hostlist import expand_ports
 
     options = ProbeOptions(only=_names(only), skip=_names(skip), ports=expand_ports(ports) if ports else ())
@@ -41,6 +42,7 @@ def probe(
         lambda: choose_launcher(nodes, "probe", PROBE_OPERATIONS),
         lambda launcher, progress: measure(launcher, options, progress),
         logs=log or (),
+        flags=probe_only_flags(options.only, options.skip, options.ports, log or (), rules or ()),
         format=format,
         output=output,
         rules=rules or (),

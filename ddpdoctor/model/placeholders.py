@@ -47,6 +47,8 @@ def fill_command(template: str, values: Mapping[str, Value]) -> str:
         if not _known(value):
             return _fallback(found)
         text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        if isinstance(value, Verbatim) and found[1] in ("probe", "probe_again", "probe_flags"):
+            return _without_flags_of(template, text)
         if isinstance(value, Verbatim) or INERT.fullmatch(text):
             return text
         if text.isprintable() and not text.startswith("-") and _outside_quotes(template[: found.start()]):
@@ -64,6 +66,19 @@ def own_commands(job: Job) -> dict[str, Value]:
     commands["probe_flags"] = f"--launcher slurm {flags}".strip() if job.scheduler == "slurm" else flags
     values: dict[str, Value] = {name: Verbatim(command) for name, command in commands.items()}
     return values | ({"watch": Verbatim(job.watch), "watch_where": _watch_where(job)} if job.watch else {})
+
+
+def _without_flags_of(template: str, command: str) -> str:
+    """A flag that the rule gives replaces the user's own. Only --env adds to theirs."""
+    replaced = set(re.findall(r" (--[a-z-]+) ", template)) & {"--timeout", "--python", "--master-addr", "--master-port"}
+    replaced |= {"--only", "--skip"} if " --only " in template else set()
+    kept, words = [], iter(shlex.split(command))
+    for word in words:
+        if word in replaced:
+            next(words, None)
+        else:
+            kept.append(word)
+    return shlex.join(kept) if replaced else command
 
 
 def _watch_where(job: Job) -> str:

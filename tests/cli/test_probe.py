@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -35,9 +36,17 @@ def test_a_python_that_is_not_there_leaves_the_verdict_open(cli):
 def test_the_report_knows_the_flags_unless_it_is_redacted_or_a_bundles(cli, tmp_path):
     flags = ["--exec-prefix", "env A=1", "--env", "NCCL_DEBUG=WARN"]
     live = cli("probe", "--only", "env", *flags, "--save", tmp_path / "probe.zip", "--format", "json")
-    assert (
-        json.loads(live.stdout)["job"]["probe_again"] == "ddpdoctor probe --exec-prefix 'env A=1' --env NCCL_DEBUG=WARN"
-    )
+    again = "ddpdoctor probe --exec-prefix 'env A=1' --env NCCL_DEBUG=WARN --only env"
+    assert json.loads(live.stdout)["job"]["probe_again"] == again
     saved = cli("explain", tmp_path / "probe.zip", "--format", "json")
     redacted = cli("probe", "--only", "env", *flags, "--redact", "--format", "json")
     assert [json.loads(result.stdout)["job"]["probe_again"] for result in (saved, redacted)] == [None, None]
+
+
+def test_the_probe_that_is_advised_keeps_what_to_check_and_to_judge(cli, tmp_path):
+    (tmp_path / "job.log").write_text("starting\n")
+    (tmp_path / "rules").mkdir()
+    flags = ["--timeout", "90", "--ports", "80,6000-6002", "--only", "env,mtu", "--skip", "mtu"]
+    flags += ["--log", str(tmp_path / "job.log"), "--rules", str(tmp_path / "rules")]
+    result = cli("probe", *flags, "--format", "json")
+    assert shlex.split(json.loads(result.stdout)["job"]["probe_again"]) == ["ddpdoctor", "probe", *flags]

@@ -14,7 +14,7 @@ from ddpdoctor.cluster.choose import launcher_by_flags
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.repeat import job_from_flags
 from ddpdoctor.model import Job, Signal
-from ddpdoctor.model.placeholders import own_commands
+from ddpdoctor.model.placeholders import fill_command, own_commands
 from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.rulebook.engine import diagnose
 from tests.checks.collective.simulated import STARTING, run_trials, unless
@@ -41,11 +41,20 @@ def parsed(command):
         NodeOptions(all_nodes=True, hosts="n[1-4]", master_addr="n2", master_port=5, exec_prefix=". 'a b'/activate &&"),
         NodeOptions(all_nodes=True, hostfile=Path("my hosts"), env={"NCCL_IB_HCA": "^mlx5_1;$(x)", "NCCL_ALGO": ""}),
         NodeOptions(selector="a in (b)", namespace="ml", context="c", kubeconfig=Path("k"), container="t", max_pods=3),
-        NodeOptions(all_nodes=True, launcher="peer", nnodes="2:4"),
+        NodeOptions(all_nodes=True, launcher="peer", nnodes="2:4", timeout=2.5),
     ],
 )
 def test_the_printed_probe_has_the_users_flags(options):
     assert parsed(job_from_flags(options, "probe").probe_again) == options
+
+
+def test_a_flag_that_a_rule_adds_replaces_the_users_own():
+    options = NodeOptions(hosts="a,b", timeout=9, env={"NCCL_DEBUG": "a b"})
+    values = own_commands(job_from_flags(options, "probe", ["--ports", "80", "--skip", "packets"]))
+    assert fill_command("{{probe_again}} --only ports,packets --timeout 300 --env NCCL_ALGO=Ring", values) == (
+        "ddpdoctor probe --hosts a,b --env 'NCCL_DEBUG=a b' --ports 80"
+        " --only ports,packets --timeout 300 --env NCCL_ALGO=Ring"
+    )
 
 
 def test_each_peer_fills_in_its_own_rank():
