@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from ddpdoctor.bundle.redact.records import learn_records, redacted_records
 from ddpdoctor.bundle.redact.redactor import Redactor
@@ -31,9 +31,17 @@ from ddpdoctor.read.unwrap import JOINED, unwrap
 # Saved in place of a damaged dump, which cannot be redacted. That a rank's dump is damaged is evidence too.
 TRUNCATED_DUMP = b"\x80\x02}X\x09\x00\x00\x00pg_config"
 
+OVERLAP = 16_000  # characters of a large file's piece that are searched again with the next, for a label at the seam
+
 HOST_KEYS = frozenset(("nodes", "node", "peer", "hostname", "fqdn", "host_names", "master_addr", "roll", "leader"))
 _SCHEMA_KEY = re.compile(r"[a-z_]+")
 _CRI_PIECES = re.compile(r"(?m)^(?:\d{4}-\S{10,40} std(?:out|err) P .*\n)+\d{4}-\S{10,40} std(?:out|err) F .*")
+
+
+class _Piece(NamedTuple):
+    text: str
+    may_be_unwrapped: bool = False  # by its reader
+    as_written: str = ""  # if wrapped lines were joined
 
 
 def learn(source: Source, redactor: Redactor) -> None:
@@ -45,8 +53,12 @@ def learn(source: Source, redactor: Redactor) -> None:
         _rewrite_pickle(source, lambda text: strings.add(text) or text)  # type: ignore[func-returns-value]
         redactor.learn("\n".join(sorted(strings)))
     elif own_file_kind(source.head) != "measurements":  # those are known from the evidence
-        for text, _ in _texts(source):
-            redactor.learn(text)
+        tail = ""
+        for piece in _pieces(source):
+            redactor.learn(tail + piece.text, is_python=_is_python(source))
+            if piece.as_written:  # lines may have been joined that were not wrapped
+                redactor.learn_secrets(piece.as_written)
+            tail = piece.text[-OVERLAP:].partition("\n")[2] or piece.text[-OVERLAP:]
 
 
 def redacted(source: Source, redactor: Redactor, notes: list[str]) -> Iterator[bytes]:
@@ -65,8 +77,8 @@ def redacted(source: Source, redactor: Redactor, notes: list[str]) -> Iterator[b
         except (ValueError, RecursionError):
             notes.append(f"{source.name}: left out, because damaged measurements cannot be redacted")
     else:
-        for text, may_be_unwrapped in _texts(source):
-            result = redactor.text(text)
+        for text, may_be_unwrapped, _ in _pieces(source):
+            result = redactor.text(text, is_python=_is_python(source))
             if may_be_unwrapped and result != text and _unwrapped(result) is not None:
                 result = result.removesuffix("\n") + f"\n{JOINED}\n"  # the stand-ins made it look wrapped
             yield result.encode(errors="replace")
@@ -129,19 +141,19 @@ def _map_strings(data: Any, new_string: Callable[[str, str], Any], new_key: Call
     return new_string(key, data) if isinstance(data, str) else data
 
 
-def _texts(source: Source) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, with no name cut in two by a wrapped line, and whether its reader will try to unwrap it."""
+def _pieces(source: Source) -> Iterator[_Piece]:
+    """The text, with no name cut in two by a wrapped line."""
     text = read_text(source, [], logs.WHOLE_BYTES)
     if not isinstance(text, str):
-        yield from ((_join_cri_records(chunk.decode(errors="replace")), False) for chunk in text)
+        yield from (_Piece(_join_cri_records(chunk.decode(errors="replace"))) for chunk in text)
         return
     text = _join_cri_records(text)
     if is_code(source.name) or dumps.is_dump(source.name, source.head) or error_file_text(text):
-        yield text, False
+        yield _Piece(text)
     elif (lines := _unwrapped(text)) is None:
-        yield text, True
+        yield _Piece(text, may_be_unwrapped=True)
     else:
-        yield _keep_line_numbers(lines), False
+        yield _Piece(_keep_line_numbers(lines), as_written=text)
 
 
 def _unwrapped(text: str) -> list[NumberedLine] | None:
@@ -167,6 +179,10 @@ def _join_cri_records(text: str) -> str:
         return "\n".join([heads[0] + "".join(record[3] for record in records), *heads[1:]])
 
     return _CRI_PIECES.sub(gathered, text) if " stdout P " in text or " stderr P " in text else text
+
+
+def _is_python(source: Source) -> bool:
+    return source.name.endswith(".py")
 
 
 def _is_pickle(source: Source) -> bool:

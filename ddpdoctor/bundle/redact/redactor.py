@@ -12,20 +12,22 @@ from ddpdoctor.bundle.redact.addresses import AddressReplacer
 from ddpdoctor.bundle.redact.key import Key, choose_key
 from ddpdoctor.bundle.redact.names import NameReplacer
 from ddpdoctor.bundle.redact.occurrences import find_names
-from ddpdoctor.bundle.redact.prefilter import any_of
-from ddpdoctor.bundle.redact.secrets import replace_secrets
+from ddpdoctor.bundle.redact.secrets.finder import SecretFinder
+from ddpdoctor.bundle.redact.secrets.formats import load_formats
+from ddpdoctor.bundle.redact.secrets.known import KnownSecrets
+from ddpdoctor.bundle.redact.secrets.python import within_literals
 from ddpdoctor.bundle.redact.words import vocabulary
 from ddpdoctor.model.rule_schema import Rulebook
 from ddpdoctor.read.clean import ESCAPES
 
-SHORTEST_SECRET = 8  # a shorter one is replaced only after its label, as in PASSWORD=
-MAX_SECRETS_FOLLOWED = 5000
 MAX_SECRET_CHARACTERS = 4000  # by which a longer one is known
 
 # In JSON and Python's strings, `\nhost1` holds a name. While it is looked for, the escapes are white space.
 _AS_SPACE = {"\\n": "\x1c", "\\t": "\x1d", "\\r": "\x1e"}
 _ESCAPE = re.compile(r"""\b[A-Z]:\\[^\s"']*|\\\\|\\[ntr/]|\\u00[2-7][0-9a-fA-F]|%40""")
 _ENDS_A_VALUE = re.compile(r"""[\s"'\\,;&|)\]}]""")
+_JSON_NUMBER = re.compile(r"-?[\d.]+(?:e-?\d+)?")
+_JSON_KEY = re.compile(r'"\s*:\s*\[?$')
 _ESCAPE_STARTS = ("\x1b", "\x08", "^[", "1b[", "033[")
 
 
@@ -35,21 +37,22 @@ class Redactor:
         self.replaced: dict[str, dict[str, str]] = defaultdict(dict)  # by kind: original, stand-in
         self.names = NameReplacer(key, vocabulary(rulebook), self.replaced)
         self._addresses = AddressReplacer(key, self.replaced["address"])
-        self._secrets: dict[str, str] = {}
-        self._secrets_pattern: re.Pattern[str] | None = None
+        self._finder = SecretFinder(load_formats())
+        self._secrets = KnownSecrets(self.names.is_word)
 
     @property
     def secrets(self) -> int:
-        return len(self._secrets)
+        return self._secrets.count
 
-    def learn(self, text: str) -> None:
-        for kind, found in find_names(replace_secrets(_without_escapes(text), self._secret)):
+    def learn(self, text: str, *, is_python: bool = False) -> None:
+        for kind, found in find_names(_without_escapes(self._without_secrets(text, is_python))):
             self.names.learn(kind, found)
 
-    def text(self, text: str) -> str:
-        text = replace_secrets(_without_escapes(text), self._secret)
-        if self._secrets:
-            text = self._known_secrets().sub(lambda found: self._secret(found[0]), text)
+    def learn_secrets(self, text: str) -> None:
+        self._without_secrets(text)
+
+    def text(self, text: str, *, is_python: bool = False) -> str:
+        text = _without_escapes(self._secrets.replace(self._without_secrets(text, is_python)))
         text = self.names.replace(self._addresses.replace(text))
         for escape, space in _AS_SPACE.items():
             text = text.replace(space, escape)
@@ -58,23 +61,20 @@ class Redactor:
     def whole_secret(self, label: str, value: str) -> str | None:
         """The stand-in for a value that is a secret after its label, such as `--token `, whatever it holds."""
         plain = _ENDS_A_VALUE.sub("_", value[:MAX_SECRET_CHARACTERS])
-        found: list[str] = []
-        replace_secrets(label + plain, lambda secret: found.append(secret) or secret)  # type: ignore[func-returns-value]
-        return self._secret(value) if plain in found else None
+        is_secret = any(secret.value == plain for secret in self._finder.find(label + plain))
+        return self._secrets.stand_in(value) if is_secret else None
 
-    def _secret(self, secret: str) -> str:
-        if secret not in self._secrets:
-            self._secrets[secret] = f"secret-{len(self._secrets) + 1}"
-            if len(self._secrets) <= MAX_SECRETS_FOLLOWED:
-                self._secrets_pattern = None
-        return self._secrets[secret]
-
-    def _known_secrets(self) -> re.Pattern[str]:
-        if self._secrets_pattern is None:
-            first = list(self._secrets)[:MAX_SECRETS_FOLLOWED]
-            followed = [each for each in first if len(each) >= SHORTEST_SECRET and not self.names.is_word(each.lower())]
-            self._secrets_pattern = re.compile(any_of(followed))
-        return self._secrets_pattern
+    def _without_secrets(self, text: str, is_python: bool = False) -> str:
+        if not text.isascii() or any(start in text for start in _ESCAPE_STARTS):
+            text = ESCAPES.sub("", text)  # a colour may stand in the middle of a secret or a name
+        pieces, copied = [], 0
+        found = self._finder.find(text)
+        for start, end, value in within_literals(text, found) if is_python else found:
+            stand_in = self._secrets.stand_in(value)
+            is_number = _JSON_NUMBER.fullmatch(value) and _JSON_KEY.search(text, max(0, start - 40), start)
+            pieces += [text[copied:start], "0" if is_number else stand_in]  # or it would no longer be JSON
+            copied = end
+        return "".join([*pieces, text[copied:]])
 
 
 def new_redactor(rulebook: Rulebook, *, same_on_all_nodes: bool = False) -> Redactor:
@@ -87,9 +87,7 @@ def new_redactor(rulebook: Rulebook, *, same_on_all_nodes: bool = False) -> Reda
 
 
 def _without_escapes(text: str) -> str:
-    """Removes colours and undoes the escapes of JSON and URLs, which may stand in the middle of a name."""
-    if not text.isascii() or any(start in text for start in _ESCAPE_STARTS):
-        text = ESCAPES.sub("", text)
+    """Undoes the escapes of JSON and URLs, which may stand in the middle of a name."""
     for space in _AS_SPACE.values():
         text = text.replace(space, " ")
     return _ESCAPE.sub(_unescaped, text) if "\\" in text or "%40" in text else text
