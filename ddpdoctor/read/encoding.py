@@ -14,6 +14,7 @@ CONTROL_CHARACTER = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")  # without thos
 BINARY_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF|\x7fELF|PK\x03|\x93NUMPY|\x89HDF|\x80[\x02-\x05]")
 BINARY_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin", ".distcp", ".gguf", ".arrow", ".parquet", ".pyc")
 NULS_BETWEEN_LETTERS = re.compile(r"(?:[ -~]\0{1,3}){16}")
+ISO_2022_SHIFT = "\x1b$"
 MAX_CUT_BYTES = 4  # that are invalid merely because a file was cut at both ends
 CHECKED_BYTES = 1 << 20
 TEXT_SUFFIXES = (".log", ".out", ".err", ".txt")
@@ -41,7 +42,8 @@ def encoding_fault(data: bytes) -> str | None:
     text = decode(data)
     invalid = text.count("\ufffd") - data.count("\ufffd".encode())
     valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-    if invalid <= max(MAX_CUT_BYTES, valid) and not NULS_BETWEEN_LETTERS.search(text, 0, HEAD_BYTES):
+    looks_like_ascii = ISO_2022_SHIFT in text or NULS_BETWEEN_LETTERS.search(text, 0, HEAD_BYTES)
+    if invalid <= max(MAX_CUT_BYTES, valid) and not looks_like_ascii:
         return None
     return f"its encoding is not understood (it is neither UTF-8 nor UTF-16 with a byte order mark). {CONVERT}"
 

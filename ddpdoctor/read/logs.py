@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from msgspec import Struct
@@ -26,6 +27,7 @@ from ddpdoctor.read.unwrap import unwrap
 
 # IPython and rich show the source around each frame, with messages that were never printed.
 SOURCE_LISTING = re.compile(r"│ [ ❱] +\d{1,6} | {2,}\d{1,6} (?!0x)|-+> +\d{1,6} ")
+MAIL_TEXT = re.compile(r"\.(?:eml|mbox/1)/message$")  # the mail's own name may say whose log it holds
 WHOLE_BYTES = 1 << 20  # a file up to this size is read line by line
 
 
@@ -53,7 +55,7 @@ class LogReader:
 
     def document(self, source: Source, notes: list[str], structured_bytes: int = 0) -> Document:
         """The cleaned lines of a text. Up to `structured_bytes`, none is dropped or rejoined, as YAML and JSON need."""
-        document = document_from_name(source.name)
+        document = replace(document_from_name(MAIL_TEXT.sub("", source.name)), name=source.name)
         if source.head.startswith(CONVERTED.encode()):
             from ddpdoctor.read.exports.reading import open_converted
 

@@ -28,7 +28,7 @@ def mbox_messages(content: bytes) -> Iterator[bytes]:
         content = decode(content).encode()
     spans = [found.span() for found in MBOX_SEPARATOR.finditer(content)] or [(0, 0)]
     for (_, start), (end, _) in pairwise([*spans, (len(content), 0)]):
-        yield ESCAPED_FROM.sub(b"", content[start:end])
+        yield ESCAPED_FROM.sub(b"", re.sub(rb"(?<=\n)\r?\n\Z", b"", content[start:end]))
 
 
 def mail_files(content: bytes) -> Iterator[tuple[str, bytes]]:

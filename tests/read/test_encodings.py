@@ -38,5 +38,5 @@ def test_an_export(encoding, verdict, rulebook, tmp_path):
 
 def test_progress_bars_that_cut_each_other_are_only_noted(explain_text):
     report = explain_text(("████████▌".encode()[:-1] + b"\n") * 20 + STEPS.encode())
-    assert report.verdict == "healthy"
+    assert not any("encoding" in gap for gap in report.details.gaps)
     assert any(note.startswith("job.log:1: \ufffd stands for") for note in report.details.notes)

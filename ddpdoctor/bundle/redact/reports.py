@@ -40,6 +40,7 @@ def learn_from(evidence: Evidence, report: Report, redactor: Redactor) -> None:
     hosts.update(job.node_of_address, job.node_of_address.values(), *(finding.nodes for finding in report.findings))
     for log in evidence.logs:
         hosts.update({line.node for line in log.document.lines}, [log.document.node])
+        hosts.add(log.document.origin.node if log.document.origin else None)
         hosts.update(worker.host for worker in log.failed_workers)
     hosts.update(name for pod in evidence.pods if isinstance(pod, Pod) for name in (pod.name, pod.machine))
     for host in sorted(filter(None, hosts)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
@@ -11,9 +12,10 @@ from ddpdoctor.read.encoding import decode, encoding_fault
 from ddpdoctor.read.exports import Form, converted
 from ddpdoctor.read.exports.fields import Record
 from ddpdoctor.read.exports.json_records import json_records
-from ddpdoctor.read.exports.order import logs_of
+from ddpdoctor.read.exports.order import Writer, logs_of
 from ddpdoctor.read.exports.recognise import csv_header, stamped_layout
 from ddpdoctor.read.exports.text_records import csv_records, stamped_records, yaml_records
+from ddpdoctor.read.exports.writers import describe, name_of
 from ddpdoctor.read.stream import MAX_IN_MEMORY_BYTES, READ_ERRORS, ExpansionLimit, Source, Unreadable
 
 MAX_RECORDS = 3_000_000
@@ -81,10 +83,18 @@ def _files(
         raise Unreadable(f"it looks like an export of logs, but no message was found in it. {AS_TEXT}")
     if not any(record.time for record in chain(*logs.values())) and _has_times(source, form):
         gaps.append("its times are in no known format, so its order is a guess. Use it as it was downloaded")
-    return (
-        (_name(host, stream), converted.write(logs.pop((host, stream)), host, stream, gaps))
-        for host, stream in list(logs)
-    )
+    return _converted(logs, gaps)
+
+
+def _converted(logs: dict[Writer, list[Record]], gaps: list[str]) -> Iterator[tuple[str, bytes]]:
+    taken: Counter[str] = Counter()
+    for host, stream in list(logs):
+        writer = describe(host, stream)
+        name = name_of(writer)
+        name = f"{name}.log" if name else LOG
+        taken[name] += 1
+        name += f".{taken[name]}" if taken[name] > 1 else ""
+        yield name, converted.write(logs.pop((host, stream)), writer, gaps)
 
 
 def _records(source: Source, form: Form, text: str, gaps: list[str]) -> Iterator[Record]:
@@ -105,12 +115,6 @@ def _limited(records: Iterator[Record]) -> Iterator[Record]:
 def _has_times(source: Source, form: Form) -> bool:
     """A spreadsheet rewrites them, as 3/1/2026 10:00 or 1.77236E+12."""
     return form == "csv" and re.search("time|date", decode(source.head[:1000]).lower()) is not None
-
-
-def _name(host: str, stream: str) -> str:
-    """A stream may be called anything, but its name here must not end like a script's."""
-    name = re.sub(r"[^\w.-]+", "_", "_".join(filter(None, (host, stream))))[-200:]
-    return f"{name}.log" if name else LOG
 
 
 def _can_be_read_by_line(source: Source, form: Form) -> bool:

@@ -1,7 +1,7 @@
 """The plain text into which exports are converted. Bundles hold it, so every later release must read it.
 
     # Converted by ddpdoctor from an export
-    # host: node1                      any of `host`, `stream` and `gap`; other keys are passed over
+    # host: node1                      or `machine` or `stream`; also `rank`, `local_rank`, `attempt` and `gap`
 
     the log's lines, as they were printed
 
@@ -16,11 +16,12 @@ from __future__ import annotations
 import io
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ddpdoctor.read.exports import CONVERTED
 from ddpdoctor.read.exports.fields import Record, format_time
+from ddpdoctor.read.exports.writers import name_of
 
 TABLE = b"\n# Line above, line in the export, time\n"
 HEADER_ROW = re.compile(r"^# (\w+): (.*?)\r?$", re.MULTILINE)
@@ -33,12 +34,15 @@ class Origin:
     """Where in an export a log's lines came from."""
 
     export: str
-    host: str = ""
-    stream: str = ""
+    writer: dict[str, str] = field(default_factory=dict)  # the header, without its gaps
     gaps: list[str] = field(default_factory=list)
     table: bytes = b""
     firsts: list[int] = field(default_factory=list)  # each row's first line in the log
     offsets: list[int] = field(default_factory=list)  # and where in `table` the rest of the row is
+
+    @property
+    def node(self) -> str | None:
+        return name_of(self.writer)
 
     def of_line(self, number: int) -> tuple[int, str | None]:
         """Its line in the export, and its time."""
@@ -50,8 +54,8 @@ class Origin:
         return line, place[3].decode() if place[3] else None
 
 
-def write(records: Iterable[Record], host: str = "", stream: str = "", gaps: Sequence[str] = ()) -> bytes:
-    header = [("host", host), ("stream", stream), *(("gap", gap) for gap in gaps)]
+def write(records: Iterable[Record], writer: Mapping[str, str] | None = None, gaps: Sequence[str] = ()) -> bytes:
+    header = [*(writer or {}).items(), *(("gap", gap) for gap in gaps)]
     rows = "".join(f"# {key}: {' '.join(value.split())}\n" for key, value in header if value)
     text, table = io.BytesIO(), io.BytesIO()
     text.write(f"{CONVERTED}\n{rows}\n".encode(errors="replace"))
@@ -78,8 +82,8 @@ def read(name: str, data: bytes) -> tuple[Origin, bytes]:
     for key, value in HEADER_ROW.findall(data[:start].decode(errors="replace")):
         if key == "gap":
             origin.gaps.append(f"{origin.export}: {value}.")
-        elif key in ("host", "stream"):
-            setattr(origin, key, value)
+        else:
+            origin.writer[key] = value
     for row in ROW.finditer(origin.table):
         origin.firsts.append(int(row[1]))
         origin.offsets.append(row.end())

@@ -12,7 +12,9 @@ from ddpdoctor.read.exports.json_walk import JsonWalk
 
 # Loki's ["time", "line"], and Logs Insights' [{"field": ..., "value": ...}, ...].
 ROW = re.compile(r'\[\s*(?:"?\d{10}|\{\s*"field")')
-MESSAGE_KEY = re.compile(r'"@?(?:message|textPayload|line|log|msg|MESSAGE)"(?::\s*"|,\s*"value":\s*")|(?<=\d{9}",)\s*"')
+MESSAGE_START = re.compile(
+    r'"(?:@?message|textPayload|line|log|msg|MESSAGE)"(?::\s*"|,\s*"value":\s*")|\[\s*"\d{19}",\s*"'
+)
 SHARED_LABELS = ("stream", "labels")  # these precede the records that they hold for
 NEXT_PAGE = ("nextToken", "NextToken", "nextPageToken")
 
@@ -80,7 +82,7 @@ def _completed(record: Record, fields: dict[str, Any], shared: Record, walk: Jso
         if not (record.time or (fields and not walk.path)):
             return
         record.text = without_message(fields)
-    message = MESSAGE_KEY.search(walk.text, start, end)
+    message = MESSAGE_START.search(walk.text, start, end)
     record.line = walk.line_at(message.end() if message else start)
     record.host, record.stream = record.host or shared.host, record.stream or shared.stream
     yield record

@@ -21,7 +21,7 @@ MAX_PEEK_CHARACTERS = 4 << 20  # decoded JSON takes ten times the memory of its 
 FIRST_WINDOW = 2048
 
 BETWEEN_VALUES = re.compile(r"(?:[\s,\]}]{0,200}\n)?")
-VALUE_START = re.compile(r'[ \t,]{0,200}(?:\[\s{0,200}){0,8}(?:\{\s{0,200}["}]|\]|(?<=\[)\s{0,200}"\d{19}")')
+VALUE_START = re.compile(r'[ \t,]{0,200}(?:\[\s{0,200}){0,8}(?:\{\s{0,200}(?:["}]|\Z)|\]|(?<=\[)\s{0,200}"\d{19}")')
 TOKEN = re.compile(r'[\s,]*(?:(["\[\]{}])|(-?\d[\d.eE+-]*|true|false|null|NaN|-?Infinity)(?![^\s,\]}])|)')
 COLON = re.compile(r"\s*:")
 RESUME = re.compile(r'\n|\{"|\Z')

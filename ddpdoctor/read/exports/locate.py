@@ -35,9 +35,7 @@ def locate(report: Report, origins: Mapping[str, Origin]) -> None:
         if origin is None:
             return replace(old, source=text(old.source))
         line, time = origin.of_line(old.line) if old.line else (None, None)
-        return ExportedQuote(
-            origin.export, line, old.text, old.before, old.after, origin.host or origin.stream or None, time
-        )
+        return ExportedQuote(origin.export, line, old.text, old.before, old.after, origin.node, time)
 
     def finding(old: Finding) -> Finding:
         return replace(

@@ -43,6 +43,15 @@ def test_the_log_is_redacted_and_keeps_its_places(form, bundle, rulebook, tmp_pa
     assert after.evidence[0].source.startswith(form)
 
 
+@pytest.mark.parametrize("stream", ["ecs/falcon-pretrain/0f1e2d", "i-0123456789abcdef0", "/data/falcon/node7.log"])
+def test_the_name_of_a_stream_is_redacted(stream, bundle):
+    entries = entries_of({stream: f"{TRAINS}n9:7:7 [0] NCCL INFO Using network Socket\n{TRACEBACK}"})
+    with zipfile.ZipFile(bundle("a.json", WITH_HOSTS["filter-log-events.json"](entries))) as archive:
+        text = "".join(name + archive.read(name).decode() for name in archive.namelist())
+    assert "KeyError" in text
+    assert not any(part in text for part in ("falcon", "0f1e2d", "0123456789abcdef", "node7"))
+
+
 def test_a_bundle_remembers_that_an_export_was_cut(bundle, rulebook):
     assert explain(rulebook, bundle("cut.json", INCOMPLETE["cut.json"][0])).verdict == "inconclusive"
 

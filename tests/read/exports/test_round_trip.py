@@ -63,7 +63,7 @@ def read_back(name, content):
     files = unpacked(name, content)
     assert [origin.gaps for origin, _ in files] == [[]] * len(files)
     return [
-        (origin.host or origin.stream, origin.of_line(number)[1], line)
+        (origin.node or "", origin.of_line(number)[1], line)
         for origin, text in files
         for number, line in enumerate(text.split("\n")[:-1], 1)
     ]
