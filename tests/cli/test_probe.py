@@ -45,7 +45,8 @@ def test_the_report_knows_the_flags_unless_it_is_redacted_or_a_bundles(cli, tmp_
 
 def test_the_probe_that_is_advised_keeps_what_to_check_and_to_judge(cli, tmp_path):
     (tmp_path / "job.log").write_text("starting\n")
-    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/causes/host.disk").mkdir(parents=True)
+    (tmp_path / "rules/causes/host.disk/site.yaml").write_text("extends: host.disk\nfixes: [{text: Ask for space.}]\n")
     flags = ["--timeout", "90", "--ports", "80,6000-6002", "--only", "env,mtu", "--skip", "mtu"]
     flags += ["--log", str(tmp_path / "job.log"), "--rules", str(tmp_path / "rules")]
     result = cli("probe", *flags, "--format", "json")
