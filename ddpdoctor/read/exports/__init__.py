@@ -13,6 +13,7 @@ Form = Literal["json", "csv", "yaml", "stamped", "notebook", "slack", "mail", "m
 CONVERTED = "# Converted by ddpdoctor from an export"  # begins the text that all forms are turned into
 HEADER_ROWS = 6  # a CSV's header may follow a title
 JOB_OUTPUT = re.compile(r"Traceback \(most recent|\[rank\d+\]|NCCL (?:INFO|WARN)|[EW]\d{4} \d\d:\d\d:|[a-z]Error: ")
+PASTED_ABOVE = re.compile(r"(?:(?:```|// |# |\S{0,100}\$ ).*\n\s*){0,3}")  # a code fence, a comment, or the command
 MAIL_START = re.compile(
     r"(?:[\w-]{1,80}:.*\n(?:[ \t].*\n)*)*?(?:MIME-Version: ?1|Received: (?:from|by) )", re.IGNORECASE
 )
@@ -35,10 +36,11 @@ def form_of(name: str, head: bytes) -> Form | None:
         return "mail"
     if text.startswith("---") and re.search(r"\n(?:insertId|logName|textPayload): ", text):
         return "yaml"
-    if text.startswith(("{", "[")) and re.match(r'[\[\s]*\{\s*"', text):
+    data = PASTED_ABOVE.sub("", text, 1)
+    if re.match(r'[\[\s]*\{\s*"', data):
         from ddpdoctor.read.exports.recognise import json_form
 
-        return json_form(name, text)
+        return json_form(name, data)
     top = [line for line in text[:2000].lower().splitlines() if line.strip(" ,;\t")][:HEADER_ROWS]
     if any(map(_may_be_header, top)):
         from ddpdoctor.read.exports.recognise import csv_header
@@ -55,9 +57,9 @@ def form_of(name: str, head: bytes) -> Form | None:
 
 def unknown_form_gaps(document: Document) -> list[str]:
     """Says so if a job's output is wrapped in a form that was not recognised, where its errors would go unseen."""
-    first = next((line.text for line in document.lines if line.text.strip()), "")
+    first = PASTED_ABOVE.sub("", "\n".join(line.text[:200] for line in document.lines[:HEADER_ROWS]).lstrip(), 1)
     lines = iter(document.lines)
-    if re.match(r'[\[\s]*(?:\{\s*(?:"|$)|(?<=\[)(?:"|$))', first):
+    if re.match(r'[\[{][\[{\s]*"', first):
         lines = (line for line in lines if line.text.lstrip(" \t[").startswith(("{", '"')))
     elif not (document.name.lower().endswith((".csv", ".tsv")) or first.startswith(("<?xml", "{\\rtf"))):
         return []

@@ -40,6 +40,9 @@ def json_form(name: str, head: str) -> Form | None:
         return "slack"
     if re.search(r'"type"\s*:\s*"message"', head) and keys & {"user", "bot_id", "client_msg_id", "subtype"}:
         return "slack"
+    # A long message puts its other keys out of sight.
+    if head.startswith("[") and re.search(r'"text"\s*:\s*"(?:[^"\\]|\\.){3000}', head) and _is_slacks(name, head):
+        return "slack"
     if keys & OTHER_FILES:
         return None
     if keys & PLATFORMS_OWN or re.search(r'"values"\s*:\s*\[\s*\[\s*"\d{19}"', head):
@@ -55,6 +58,10 @@ def json_form(name: str, head: str) -> Form | None:
         return "json"
     # The first message is so long that its time is out of sight.
     return "json" if re.search(r'"(?:message|line|Content)"\s*:\s*"(?:[^"\\]|\\.){3000}', head) else None
+
+
+def _is_slacks(name: str, head: str) -> bool:
+    return bool(re.search(r"\d{4}-\d\d-\d\d\.json$", name) or ("```" in head and JOB_OUTPUT.search(head)))
 
 
 def csv_header(head: str) -> CsvHeader | None:

@@ -31,7 +31,7 @@ def _csv_records(text: str, header: CsvHeader, gaps: list[str]) -> Iterator[Reco
     known: list[int] = []
     damaged = 0
     for line, cells in _rows(text, header.separator):
-        if line < header.line or not any(map(str.strip, cells)) or cells == names:
+        if line < header.line or not any(map(str.strip, cells)) or cells in (names, ["```"]):
             continue
         if not names:
             names = cells

@@ -99,6 +99,11 @@ def test_slacks_api_gives_the_newest_message_first(explain_file):
     assert (finding.title, finding.evidence[0].time) == (TITLE, "2026-03-01T10:00:01.000Z")
 
 
+def test_a_long_slack_message_before_its_other_keys(explain_file):
+    message = dict(sorted(slack_message(f"```{TRAINS * 9}{TRACEBACK}```").items()))
+    assert explain_file("2026-03-01.json", pretty([message])).findings[0].title == TITLE
+
+
 def test_a_file_of_which_slack_exports_only_the_start(explain_file):
     file = {"name": "train.log", "preview": TRAINS, "lines": 900, "lines_more": 870}
     report = explain_file("a.json", pretty([slack_message("see this", files=[file])]))

@@ -55,6 +55,21 @@ def test_evidence_has_the_exports_line_host_and_time(form, explain_file):
     assert "KeyError" in content.split("\n")[quote["line"] - 1]
 
 
+SAVED = {
+    "fenced": lambda text: f"```\n{text}\n```\n",
+    "below its command": lambda text: f"$ fetch-logs --since 1h\n{text}",
+    "windows": lambda text: text.replace("\r", "").replace("\n", "\r\n").encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("form", ["google-text.json", "logcli.jsonl", "datadog.csv"])
+def test_as_people_save_them(form, saved, explain_file):
+    report = explain_file("export", SAVED[saved](WITH_HOSTS[form](FAILS)))
+    assert (outcome(report), report.details.gaps) == (("problem", ("job.user-exception", ["n2"], [1]), [TITLE]), [])
+
+
 def test_a_message_of_several_lines(explain_file):
     content = WITH_HOSTS["datadog.csv"]([Entry(START, "n2", TRAINS), Entry(START + 1, "n2", TRACEBACK)])
     finding = explain_file("a.csv", content).findings[0]
