@@ -8,7 +8,7 @@ from typing import Literal
 from ddpdoctor.read.document import Document
 from ddpdoctor.read.encoding import decode
 
-Form = Literal["json", "csv", "yaml", "stamped", "notebook", "slack", "mail", "mbox", "docx", "converted"]
+Form = Literal["json", "csv", "yaml", "stamped", "events", "notebook", "slack", "mail", "mbox", "docx", "converted"]
 
 CONVERTED = "# Converted by ddpdoctor from an export"  # begins the text that all forms are turned into
 HEADER_ROWS = 6  # a CSV's header may follow a title
@@ -34,6 +34,8 @@ def form_of(name: str, head: bytes) -> Form | None:
         return "mbox"
     if name.lower().endswith(".eml") or MAIL_START.match(text):
         return "mail"
+    if "EVENTS\t" in text[:400] and re.search(r"^EVENTS\t(?:\d+\t)?\d{13}\t", text[:500], re.MULTILINE):
+        return "events"
     if text.startswith("---") and re.search(r"\n(?:insertId|logName|textPayload): ", text):
         return "yaml"
     data = PASTED_ABOVE.sub("", text, 1)
@@ -72,5 +74,5 @@ def _may_be_header(line: str) -> bool:
     return (
         ("time" in line or "date" in line or "@message" in line)
         and any(word in line for word in ("message", "msg", "content", "payload", "line", "log", "_raw", "body"))
-        and any(separator in line for separator in ",;\t")
+        and any(separator in line for separator in ",;\t|")
     )

@@ -14,7 +14,7 @@ from ddpdoctor.read.exports.fields import Record
 from ddpdoctor.read.exports.json_records import json_records
 from ddpdoctor.read.exports.order import Writer, logs_of
 from ddpdoctor.read.exports.recognise import csv_header, stamped_layout
-from ddpdoctor.read.exports.text_records import csv_records, stamped_records, yaml_records
+from ddpdoctor.read.exports.text_records import csv_records, event_records, stamped_records, yaml_records
 from ddpdoctor.read.exports.writers import describe, name_of
 from ddpdoctor.read.stream import MAX_IN_MEMORY_BYTES, READ_ERRORS, ExpansionLimit, Source, Unreadable
 
@@ -103,6 +103,8 @@ def _records(source: Source, form: Form, text: str, gaps: list[str]) -> Iterator
         return csv_records(text, header, gaps)
     if form == "stamped" and (layout := stamped_layout(source.name, head.lstrip())):
         return stamped_records(text, layout)
+    if form == "events":
+        return event_records(text, gaps)
     return yaml_records(text, gaps) if form == "yaml" else json_records(text, gaps)
 
 

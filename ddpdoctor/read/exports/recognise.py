@@ -13,7 +13,10 @@ from ddpdoctor.read.exports.fields import LOG_MESSAGES, parse_time, plain_name, 
 
 # With the first character of its value. Logs Insights and Azure give the names of their fields as values.
 JSON_KEY = r'"(?:field|name)"\s*:\s*"([@\w.]{1,80})"|"([@\w./-]{1,80})"\s*:\s*(\S)'
-PLATFORMS_OWN = {"textPayload", "jsonPayload", "insertId", "ingestionTime", "logStreamName", "@message", "__CURSOR"}
+PLATFORMS_OWN = {
+    *("textPayload", "jsonPayload", "insertId", "ingestionTime", "logStreamName", "@message", "__CURSOR"),
+    "resourceLogs",
+}
 OTHER_FILES = {"ddpdoctor", "apiVersion", "involvedObject", "extraInfo", "pg_config", "log_history", "schema"}
 DATA_SETS = {"label", "prompt", "completion", "author", "sender", "speaker", "role", "username", "split", "commit"}
 
@@ -50,7 +53,7 @@ def json_form(name: str, head: str) -> Form | None:
     # Docker's own files and a program's mixed output are in order already, and the reader of lines takes any size.
     if re.match(r'\{"log": ?".*, ?"stream": ?"std\w+"(?:, ?"time": ?"[^"]*")?\}\r?$', head, re.MULTILINE):
         return None
-    if re.match(r"\{.*\}\r?\n", head) and re.search(r"\n[^{\s]", head):
+    if re.match(r"\{.*\}\r?\n", head) and re.search(r"\n[^{\s`]", head):
         return None
     if _are_a_logs(named or key for named, key, start in found if start not in ("{", "[")):
         return "json"
@@ -67,10 +70,10 @@ def _is_slacks(name: str, head: str) -> bool:
 def csv_header(head: str) -> CsvHeader | None:
     rows = [(number, row) for number, row in enumerate(re.split(r"\r\n?|\n", head), 1) if row.strip(" ,;\t")]
     for number, row in rows[:HEADER_ROWS]:
-        for separator in ",;\t":
-            cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
+        for separator in "|" if row.startswith("|") else ",;\t":
+            cells = [cell.strip() for cell in next(csv.reader([row], delimiter=separator, skipinitialspace=True))]
             if all(len(cell) < 120 and cell.count(" ") < 4 for cell in cells) and _are_a_logs(cells, in_table=True):
-                return CsvHeader(number, separator, re.search(rf'(?:\n|{separator})"', head) is not None)
+                return CsvHeader(number, separator, separator != "|" and f'{separator}"' in head)
     return None
 
 
