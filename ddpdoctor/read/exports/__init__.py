@@ -11,7 +11,7 @@ from ddpdoctor.read.encoding import decode
 Form = Literal["json", "csv", "yaml", "stamped", "events", "notebook", "slack", "mail", "mbox", "docx", "converted"]
 
 CONVERTED = "# Converted by ddpdoctor from an export"  # begins the text that all forms are turned into
-HEADER_ROWS = 6  # a CSV's header may follow a title
+HEADER_ROWS = 16  # a CSV's header may follow a title
 JOB_OUTPUT = re.compile(r"Traceback \(most recent|\[rank\d+\]|NCCL (?:INFO|WARN)|[EW]\d{4} \d\d:\d\d:|[a-z]Error: ")
 PASTED_ABOVE = re.compile(r"(?:(?:```|// |# |\S{0,100}\$ ).*\n\s*){0,3}")  # a code fence, a comment, or the command
 MAIL_START = re.compile(

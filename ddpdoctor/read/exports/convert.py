@@ -19,8 +19,10 @@ from ddpdoctor.read.exports.writers import describe, name_of
 from ddpdoctor.read.stream import MAX_IN_MEMORY_BYTES, READ_ERRORS, ExpansionLimit, Source, Unreadable
 
 MAX_RECORDS = 3_000_000
+MAX_VALUES = 15_000_000  # lines and values together, which can be counted before anything is parsed
 MAX_LOGS = 20_000
 LOG = "log"  # the name of one that has no host or stream
+SHORTER = "Export a shorter time, around the failure"
 AS_TEXT = "Save the log as plain text"
 
 
@@ -37,7 +39,7 @@ def convert(source: Source, form: Form, limit: ExpansionLimit) -> Iterator[Sourc
             yield kind(source.name, _Resumed(data, source))
             return
         else:
-            raise Unreadable(f"it is over {MAX_IN_MEMORY_BYTES >> 20} MB. Export a shorter time, around the failure")
+            raise Unreadable(f"it is over {MAX_IN_MEMORY_BYTES >> 20} MB. {SHORTER}")
     except Unreadable as error:
         files = [(LOG, converted.write([], gaps=[f"could not be read: {error}"]))]
     del data
@@ -64,6 +66,9 @@ def _files(
 
         text = docx_text(data, gaps, limit)
         return [("text", converted.write([Record(text, line=1, spans_lines=True)], gaps=gaps))]
+    most = MAX_RECORDS if form in ("notebook", "slack") else MAX_VALUES
+    if sum(map(data.count, (b"\n", b"\\n", b",", b"{", b"["))) > most:
+        raise Unreadable(f"it has over {most:,} lines and values. {SHORTER}")
     gaps += filter(None, [encoding_fault(data)])
     text = decode(data).replace("\0", "")
     if form == "notebook":
@@ -111,7 +116,7 @@ def _records(source: Source, form: Form, text: str, gaps: list[str]) -> Iterator
 def _limited(records: Iterator[Record]) -> Iterator[Record]:
     yield from islice(records, MAX_RECORDS)
     if next(records, None):
-        raise Unreadable(f"it has over {MAX_RECORDS:,} records. Export a shorter time, around the failure")
+        raise Unreadable(f"it has over {MAX_RECORDS:,} records. {SHORTER}")
 
 
 def _has_times(source: Source, form: Form) -> bool:

@@ -10,15 +10,15 @@ import lzma
 import zipfile
 from xml.parsers import expat
 
-from ddpdoctor.model.text import count
 from ddpdoctor.read.stream import READ_ERRORS, ExpansionLimit, Unreadable
 
 MAX_XML_BYTES = 64 << 20
+MIN_XML_BYTES = 4 << 20  # is allowed however well it is compressed
+MAX_RATIO = 200
 MAX_DEPTH = 200
 BODIES = ("word/document.xml", "word/document2.xml")  # the second from Word on the web
 CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 UNSEEN = ("Fallback", "del", "moveFrom", "pPr")  # a second copy, tracked deletions, and a paragraph's tab stops
-AS_TEXT = "Save it as plain text"
 
 
 def docx_text(data: bytes, gaps: list[str], limit: ExpansionLimit) -> str:
@@ -27,17 +27,18 @@ def docx_text(data: bytes, gaps: list[str], limit: ExpansionLimit) -> str:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()
             info = archive.getinfo(next((name for name in BODIES if name in names), BODIES[0]))
-            if info.file_size > MAX_XML_BYTES:
-                raise Unreadable(f"its XML is over {MAX_XML_BYTES >> 20} MB")
+            allowed = min(MAX_XML_BYTES, max(MIN_XML_BYTES, len(data) * MAX_RATIO))
+            if info.file_size > allowed:
+                raise Unreadable(f"its XML expands to over {allowed >> 20} MB")
             limit.expand(info.file_size)
             with archive.open(info) as member:
-                body.parser.Parse(member.read(MAX_XML_BYTES), True)  # at once: older expats rescan a long tag
+                body.parser.Parse(member.read(allowed), True)  # at once: older expats rescan a long tag
     except expat.ExpatError as error:
         gaps.append(f"its XML is damaged ({error}), so text may be missing")
     except (*READ_ERRORS, zipfile.BadZipFile, lzma.LZMAError, RuntimeError, ValueError, LookupError) as error:
-        raise Unreadable(f"{str(error).strip(chr(34))}. {AS_TEXT}") from None
+        raise Unreadable(f"{error}. Save it as plain text") from None
     if embedded := sum(name.startswith(("word/media/", "word/embeddings/")) and name[-1] != "/" for name in names):
-        gaps.append(f"{count(embedded, 'picture')} or attachment in it was not read. Paste the log as text")
+        gaps.append(f"its pictures and attachments ({embedded}) were not read. Paste the log as text")
     return body.text.getvalue()
 
 

@@ -20,7 +20,17 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "message": LOG_MESSAGES + ANY_TEXTS,
     "trace": ("excinfo", "exception", "traceback", "stacktrace", "stack", "error"),
     "time": (
-        *("tsns", "timestamp", "realtimetimestamp", "timegenerated", "timegeneratedutc", "date", "time", "datetime"),
+        *(
+            "tsns",
+            "timeunixnano",
+            "timestamp",
+            "realtimetimestamp",
+            "timegenerated",
+            "timegeneratedutc",
+            "date",
+            "time",
+            "datetime",
+        ),
         *("ts", "asctime", "timestamputc", "dateutc", "timeutc"),
     ),
     # A pod is a node of the job, and its machine may hold several.
@@ -69,6 +79,7 @@ def plain_name(key: str, parent: str = "") -> str:
     return re.sub(r"[\W_]", "", outer[-1] + last if last == "name" else last)
 
 
+@lru_cache(maxsize=4096)
 def role_of(key: str) -> Role | None:
     return ROLES.get(plain_name(key), (None,))[0]
 
@@ -106,6 +117,10 @@ def _with_texts(fields: Mapping[str, Any]) -> list[str]:
 
 def _search(fields: Mapping[str, Any], parent: str, depth: int, found: dict[Role, tuple[int, Any]]) -> None:
     for key, value in fields.items():
+        if isinstance(value, dict) and "stringValue" in value:  # OpenTelemetry
+            value = value["stringValue"]
+        elif key == "attributes" and isinstance(value, list):
+            value = {str(pair.get("key")): pair.get("value") for pair in value if isinstance(pair, dict)}
         if isinstance(value, dict):
             if depth < MAX_DEPTH:
                 _search(value, key, depth + 1, found)
@@ -142,10 +157,16 @@ def _usable(role: Role, value: object) -> object:
     if role == "file":
         return value if LOG_FILE.fullmatch(value) else None
     if role == "host":
-        return host[1] if (host := HOST.fullmatch(value.strip('" '))) else None
+        return _host(value)
     return value if value or role == "message" else None
 
 
+@lru_cache(maxsize=4096)  # which also lets the records of one host share its name
+def _host(text: str) -> str | None:
+    return host[1] if (host := HOST.fullmatch(text.strip('" '))) else None
+
+
+@lru_cache(maxsize=256)
 def parse_time(text: str) -> int | None:
     """Nanoseconds since 1970. A time without a zone counts as UTC. A date such as 3/1/2026 is not guessed at."""
     text = text.strip()

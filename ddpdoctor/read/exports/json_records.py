@@ -13,23 +13,29 @@ from ddpdoctor.read.exports.json_walk import JsonWalk
 # Loki's ["time", "line"], and Logs Insights' [{"field": ..., "value": ...}, ...].
 ROW = re.compile(r'\[\s*(?:"?\d{10}|\{\s*"field")')
 MESSAGE_START = re.compile(
-    r'"(?:@?message|textPayload|line|log|msg|MESSAGE)"(?::\s*"|,\s*"value":\s*")|\[\s*"\d{19}",\s*"'
+    r'"(?:@?message|textPayload|line|log|msg|MESSAGE|stringValue)"(?::\s*"|,\s*"value":\s*")|\[\s*"\d{19}",\s*"'
 )
-SHARED_LABELS = ("stream", "labels")  # these precede the records that they hold for
+SHARED_LABELS = ("stream", "labels", "resource")  # these precede the records that they hold for
 NEXT_PAGE = ("nextToken", "NextToken", "nextPageToken")
 
 
 def json_records(text: str, gaps: list[str]) -> Iterator[Record]:
     walk = JsonWalk(text)
     shared = Record("")
+    columns: list[str] = []  # Azure names them once, before its rows
     has_next_page = False
     for kind, value in walk:
         key = str(walk.path[-1]) if walk.path else ""
         if kind == "open":
             has_next_page &= bool(walk.path)
-            if value == "[" and not ROW.match(text, walk.start):
+            if key == "columns" and isinstance(listed := walk.peek(), list):
+                columns = [str(column.get("name")) for column in listed if isinstance(column, dict)]
+                walk.skip()
                 continue
-            fields = _as_fields(walk.peek())
+            is_row = bool(columns) and walk.path[-2:-1] == ["rows"]
+            if value == "[" and not is_row and not ROW.match(text, walk.start):
+                continue
+            fields = _as_fields(walk.peek(), columns if is_row else [])
             if fields is None:
                 continue
             record = record_of(fields)
@@ -51,9 +57,11 @@ def json_records(text: str, gaps: list[str]) -> Iterator[Record]:
         gaps.append("it ends with the token of a next page, so records may be missing. Export all pages")
 
 
-def _as_fields(value: Any) -> dict[str, Any] | None:
+def _as_fields(value: Any, columns: list[str]) -> dict[str, Any] | None:
     if not isinstance(value, list):
         return value if isinstance(value, dict) else None
+    if columns:
+        return dict(zip(columns, value, strict=False))
     if all(isinstance(cell, dict) for cell in value):
         return {str(cell.get("field")): cell.get("value") for cell in value}
     if len(value) > 1 and isinstance(value[1], str) and parse_time(str(value[0])):

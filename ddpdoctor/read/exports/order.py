@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, groupby, islice, pairwise
 
 from ddpdoctor.read.exports.fields import Record
@@ -58,27 +58,32 @@ def _direction(messages: list[Message]) -> int:
 
 
 def _in_order(messages: list[Message], direction: int) -> Iterable[Message]:
+    above = [messages.pop(0)] if messages[0][0].follows else []  # a title stays on top
     if (direction or _by_sequences([messages]) or _by_counts(messages)) < 0:
         messages.reverse()
-    timed: list[tuple[int, Message]] = []
-    for message in messages:
-        timed.append((message[0].time or (timed[-1][0] if timed else 0), message))
-    timed = sorted(_with_pages_in_order(timed), key=lambda pair: pair[0])
-    ties = [[message for _, message in same] for _, same in groupby(timed, key=lambda pair: pair[0])]
+    for earlier, later in pairwise(messages):
+        later[0].time = later[0].time or earlier[0].time
+    messages = sorted(_with_pages_in_order(messages), key=_time)
     # A platform that sorts by time alone may leave equal times oldest first, though the rest is newest first.
-    is_backward = _by_sequences(same for same in ties if len(same) > 1) < 0
-    return chain.from_iterable(map(reversed, ties) if is_backward else ties)
+    if _by_sequences(same for _, same in groupby(messages, key=_time)) < 0:
+        messages.reverse()
+        messages.sort(key=_time)
+    return above + messages
 
 
-def _with_pages_in_order(timed: list[tuple[int, Message]]) -> list[tuple[int, Message]]:
+def _time(message: Message) -> int:
+    return message[0].time or 0
+
+
+def _with_pages_in_order(messages: list[Message]) -> list[Message]:
     """Pages that were fetched from the end backward. Sorting alone would swap equal times at their edges."""
-    starts = [index for index in range(1, len(timed)) if timed[index][0] < timed[index - 1][0]]
-    pages = [timed[start:end] for start, end in pairwise([0, *starts, len(timed)])][::-1]
-    are_apart = all(earlier[-1][0] <= later[0][0] for earlier, later in pairwise(pages))
-    return list(chain.from_iterable(pages)) if are_apart else timed
+    starts = [index for index, (earlier, later) in enumerate(pairwise(map(_time, messages)), 1) if later < earlier]
+    pages = [messages[start:end] for start, end in pairwise([0, *starts, len(messages)])][::-1]
+    are_apart = all(_time(earlier[-1]) <= _time(later[0]) for earlier, later in pairwise(pages))
+    return list(chain.from_iterable(pages)) if are_apart else messages
 
 
-def _by_sequences(groups: Iterable[Sequence[Message]]) -> int:
+def _by_sequences(groups: Iterable[Iterable[Message]]) -> int:
     """Positive if the groups read forward, and negative if backward."""
     steps = (later - earlier for group in groups for earlier, later in pairwise(map(_place_in_sequence, group)))
     return sum(islice((step for step in steps if abs(step) == 1), MOST_COMPARED))

@@ -1,10 +1,11 @@
-"""Finds the records in CSV, in the YAML of gcloud, and in text whose lines begin with a time."""
+"""Finds the records in tables, in the text of `aws` and the YAML of `gcloud`, and in lines that begin with a time."""
 
 from __future__ import annotations
 
 import csv
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from ddpdoctor.read.exports.fields import Record, record_of, role_of
 from ddpdoctor.read.exports.json_records import without_message
@@ -16,6 +17,9 @@ COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
 YAML_DOCUMENT = re.compile(r"^---\r?\n", re.MULTILINE)
 YAML_MESSAGE = re.compile(r"^ {0,8}(?:textPayload|message):", re.MULTILINE)
 MAX_YAML_DEPTH = 40
+# `aws logs --output text` sorts the fields by name: eventId, ingestionTime, logStreamName, message, timestamp.
+EVENT_START = re.compile(r"^EVENTS\t(?:(?P<id>\d+)\t\d{13}\t(?P<logstream>[^\t\n]*)|\d{13})\t", re.MULTILINE)
+EVENT_END = re.compile(r"\t(\d{13})\r?$", re.MULTILINE)
 
 
 def csv_records(text: str, header: CsvHeader, gaps: list[str]) -> Iterator[Record]:
@@ -29,18 +33,25 @@ def csv_records(text: str, header: CsvHeader, gaps: list[str]) -> Iterator[Recor
 def _csv_records(text: str, header: CsvHeader, gaps: list[str]) -> Iterator[Record]:
     names: list[str] = []
     known: list[int] = []
-    damaged = 0
-    for line, cells in _rows(text, header.separator):
-        if line < header.line or not any(map(str.strip, cells)) or cells in (names, ["```"]):
+    damaged = message = 0
+    is_drawn = header.separator == "|"
+    for line, cells in _drawn_rows(text) if is_drawn else _rows(text, header.separator):
+        if not any(map(str.strip, cells)) or cells in (names, ["```"]):
+            continue
+        if line < header.line:  # a title, or what the sender wrote
+            yield Record(header.separator.join(cells), line=line, follows=True)
             continue
         if not names:
             names = cells
             known = [index for index, name in enumerate(names) if role_of(name.strip())]
+            message = next((index for index in known if role_of(names[index].strip()) == "message"), 0)
             continue
         while len(cells) > len(names) and not cells[-1]:
             cells.pop()
-        if len(cells) > len(names) and role_of(names[-1].strip()) == "message":  # it was not quoted
-            cells[len(names) - 1 :] = [header.separator.join(cells[len(names) - 1 :])]
+        if (surplus := len(cells) - len(names)) > 0 and (is_drawn or message == len(names) - 1):  # it was not quoted
+            cells[message : message + surplus + 1] = [header.separator.join(cells[message : message + surplus + 1])]
+        if is_drawn:
+            cells = [cell.removeprefix(" ").rstrip() for cell in cells]
         record = record_of({names[index].strip(): cells[index] for index in known if index < len(cells)})
         if len(cells) != len(names):
             damaged = damaged or line
@@ -71,6 +82,29 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=is_spaced):
         yield first, cells
         first = number
+
+
+def _drawn_rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Those of a table in Markdown or ASCII, as CloudWatch's console copies them."""
+    for number, found in enumerate(LINE.finditer(text), 1):
+        if found[0].strip("|-: \r\n"):
+            yield number, found[0].rstrip().removeprefix("|").removesuffix("|").split("|")
+
+
+def event_records(text: str, gaps: list[str]) -> Iterator[Record]:
+    line, counted, damaged = 1, 0, 0
+    for start, following in pairwise(chain(EVENT_START.finditer(text), [None])):
+        assert start is not None
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
+        limit = following.start() if following else len(text)
+        end = EVENT_END.search(text, start.end(), limit)
+        message = text[start.end() : end.start() if end else limit]
+        record = record_of({**start.groupdict(), "message": message, "time": end and end[1]})
+        record.line, record.spans_lines = line, True
+        damaged = damaged or (0 if end else line)
+        yield record
+    if damaged:
+        gaps.append(f"it is cut or damaged at line {damaged}, so records may be missing")
 
 
 def stamped_records(text: str, layout: str) -> Iterator[Record]:

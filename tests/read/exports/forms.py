@@ -107,14 +107,31 @@ def datadog(e):
     return {"id": f"AQ{id(e)}", "type": "log", "attributes": {**attributes, "host": e.host, "message": e.text}}
 
 
+def by_host(entries):
+    return groupby(sorted(entries, key=lambda e: e.host), key=lambda e: e.host)
+
+
 def loki(entries):
-    newest_first = entries[::-1]
-    by_host = groupby(sorted(newest_first, key=lambda e: e.host), key=lambda e: e.host)
     streams = [
         {"stream": {"job": "train", "pod": host}, "values": [[e.nanoseconds, e.text] for e in own]}
-        for host, own in by_host
+        for host, own in by_host(entries[::-1])
     ]
     return json.dumps({"status": "success", "data": {"resultType": "streams", "result": streams, "stats": {}}})
+
+
+def open_telemetry(entries):
+    def resource(host, own):
+        records = [{"timeUnixNano": e.nanoseconds, "body": {"stringValue": e.text}, "attributes": []} for e in own]
+        attributes = [{"key": "host.name", "value": {"stringValue": host}}]
+        return {"resource": {"attributes": attributes}, "scopeLogs": [{"scope": {}, "logRecords": records}]}
+
+    return json.dumps({"resourceLogs": [resource(host, own) for host, own in by_host(entries)]})
+
+
+def azure(entries):
+    columns = [{"name": name, "type": "string"} for name in ("TimeGenerated", "Computer", "PodName", "LogMessage")]
+    rows = [[e.iso, "aks-pool-1", e.host, e.text] for e in entries[::-1]]
+    return json.dumps({"tables": [{"name": "PrimaryResult", "columns": columns, "rows": rows}]})
 
 
 def journal(e):
@@ -172,6 +189,9 @@ WITH_HOSTS = {
         ["Date", "labels", "Time", "Line", "tsNs", "id"],
         [(e.iso, json.dumps({"pod": e.host}), e.spaced, e.text, e.nanoseconds, id(e)) for e in es[::-1]],
     ),
+    "aws-events.txt": lambda es: "".join(f"EVENTS\t{id(e)}\t{e.time + 9}\t{e.host}\t{e.text}\t{e.time}\n" for e in es),
+    "open-telemetry.json": open_telemetry,
+    "azure.json": azure,
     "journal.json": lambda es: json_lines(map(journal, es)),
     "elasticsearch.json": lambda es: pretty(
         {"took": 3, "hits": {"total": {"value": len(es)}, "hits": [hit(e) for e in es[::-1]]}}

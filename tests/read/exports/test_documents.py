@@ -3,7 +3,6 @@
 import pytest
 
 from ddpdoctor.model.errors import InputError
-from ddpdoctor.read.exports import docx as docx_reader
 from tests.explaining import answer, explain
 from tests.read.exports.forms import (
     START,
@@ -84,6 +83,12 @@ def test_a_notebook_without_output(explain_file):
         explain_file("a.ipynb", notebook(cell("main()", run=None)))
 
 
+def test_a_notebook_of_too_many_lines(explain_file):
+    output = {"output_type": "stream", "text": "\n" * 3_000_000}
+    with pytest.raises(InputError, match="over 3,000,000 lines and values"):
+        explain_file("a.ipynb", notebook(cell("", output)))
+
+
 def test_slacks_markup():
     typed = "<@U1> see <#C1|gpus>```<http://10.0.0.1:29500|10.0.0.1:29500> &lt;a&gt; &amp;amp; <https://a.example>```"
     assert texts("a.json", pretty([slack_message("") | {"text": typed}])) == [
@@ -156,12 +161,11 @@ def test_a_screenshot_may_hold_the_error(explain_file):
     [
         (docx_of("&a;", '<!DOCTYPE d [<!ENTITY a "aaaa">]>'), "has a DOCTYPE"),
         (docx_of("<w:p>" * 500), "nests over 200 deep"),
-        (docx_of(" " * (2 << 20)), "is over 1 MB"),
+        (docx_of(" " * (5 << 20)), "expands to over 4 MB"),
         (docx_of("<w:p/>")[:-30], "not a zip file"),
     ],
     ids=["entities", "nesting", "size", "cut"],
 )
-def test_a_document_that_is_refused(content, said, explain_file, monkeypatch):
-    monkeypatch.setattr(docx_reader, "MAX_XML_BYTES", 1 << 20)
+def test_a_document_that_is_refused(content, said, explain_file):
     with pytest.raises(InputError, match=f"a.docx: could not be read: .*{said}"):
         explain_file("a.docx", content)

@@ -70,6 +70,14 @@ def test_as_people_save_them(form, saved, explain_file):
     assert (outcome(report), report.details.gaps) == (("problem", ("job.user-exception", ["n2"], [1]), [TITLE]), [])
 
 
+def test_a_table_that_was_copied_as_markdown(explain_file):
+    entries = [entry._replace(text=entry.text.replace("loss", "| loss")) for entry in FAILS[::-1]]
+    header = "**CloudWatch Logs Insights**\n\n---\n| @timestamp | @message | @logStream |\n| --- | --- | --- |\n"
+    rows = "".join(f"| {entry.spaced} | {entry.text} | {entry.host} |\n" for entry in entries)
+    report = explain_file("a.txt", f"{header}{rows}---\n")
+    assert (outcome(report), report.details.gaps) == (("problem", ("job.user-exception", ["n2"], [1]), [TITLE]), [])
+
+
 def test_a_message_of_several_lines(explain_file):
     content = WITH_HOSTS["datadog.csv"]([Entry(START, "n2", TRAINS), Entry(START + 1, "n2", TRACEBACK)])
     finding = explain_file("a.csv", content).findings[0]
