@@ -6,6 +6,7 @@ import re
 
 from msgspec import Struct
 
+from ddpdoctor.model import PassedOver
 from ddpdoctor.read.encoding import decode
 
 FORMAT = 1
@@ -34,7 +35,8 @@ class Manifest(Struct, kw_only=True):
     saved: str
     stand_ins: str | None = None  # if redacted: the same for all bundles whose stand-ins agree
     inputs: list[Input]
-    left_out: list[str] = []
+    left_out: list[str] = []  # binary files, for releases that do not know `passed_over`
+    passed_over: list[PassedOver] = []
     notes: list[str] = []
 
 

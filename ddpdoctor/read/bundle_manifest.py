@@ -10,6 +10,7 @@ import msgspec
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.text import listing
 from ddpdoctor.read.bundle_layout import FORMAT, Manifest
+from ddpdoctor.read.passed_over import SavedGroup
 from ddpdoctor.read.stream import Source, Unreadable
 
 MAX_MANIFEST_BYTES = 64 << 20
@@ -48,7 +49,8 @@ def read_manifest(source: Source, bundle: str) -> Manifest:
 def manifest_notes(bundle: str, manifest: Manifest, earlier: list[str]) -> list[str]:
     """The report's notes on a bundle. Raises Unreadable if its stand-ins differ from those of an `earlier` note."""
     notes = list(manifest.notes)
-    if manifest.left_out:
+    notes += map(SavedGroup.of, manifest.passed_over)
+    if manifest.left_out and not manifest.passed_over:
         notes.append(f"{listing(manifest.left_out, 20)}: skipped, binary and not a log")
     if manifest.stand_ins is None:
         return notes

@@ -16,12 +16,14 @@ from ddpdoctor.read.bundle_manifest import RedactedSource
 from ddpdoctor.read.document import Document
 from ddpdoctor.read.encoding import binary_log_gaps, decode, is_binary
 from ddpdoctor.read.evidence import Evidence, merge_with_redacted
+from ddpdoctor.read.inputs import Inputs
 from ddpdoctor.read.launch import read_launches
 from ddpdoctor.read.logs import LogReader
 from ddpdoctor.read.names import infer_nodes_from_siblings, is_code
+from ddpdoctor.read.passed_over import Tally, passed_over_notes, take_saved_groups
 from ddpdoctor.read.pasted import split_pasted
 from ddpdoctor.read.record.names import is_record, is_report
-from ddpdoctor.read.sources import Progress, visit_sources
+from ddpdoctor.read.sources import Progress
 from ddpdoctor.read.stream import Source, Unreadable
 
 if TYPE_CHECKING:
@@ -34,57 +36,77 @@ def collect(
     paths: Sequence[str | Path], rulebook: Rulebook, progress: Progress | None = None, *, base: Path | None = None
 ) -> Evidence:
     """Reads the inputs of one job. Raises InputError if none of them can be read."""
-    plain, redacted = Evidence(), Evidence()
-    reader = LogReader.of(rulebook)
-    skipped: list[str] = []
-    reports: list[str] = []
-    watched: dict[bool, Gathering] = {}  # by whether they are redacted
+    collector = Collector(rulebook)
+    inputs = Inputs(collector.read, collector.reader, collector.notes, collector.passed_over, progress)
+    inputs.visit_output(paths, base)
+    inputs.visit_what_ran(collector.settle())
+    return collector.finish(paths)
 
-    def read(source: Source) -> None:
-        evidence = redacted if isinstance(source, RedactedSource) else plain
+
+class Collector:
+    """`read` the job's output, `settle`, `read` what that shows to have run, and `finish`."""
+
+    def __init__(self, rulebook: Rulebook) -> None:
+        self._plain, self._redacted = Evidence(), Evidence()
+        self._reports: list[str] = []
+        self._watched: dict[bool, Gathering] = {}  # by whether they are redacted
+        self.reader = LogReader.of(rulebook)
+        self.notes = self._plain.notes
+        self.passed_over = Tally()
+
+    def read(self, source: Source) -> None:
+        evidence = self._redacted if isinstance(source, RedactedSource) else self._plain
         head = decode(source.head)
         if '"ddpdoctor"' in head[:64] and '"measurements"' in head[:64]:
             _read_measurements(source, evidence)
         elif is_record(source.name, head):
             from ddpdoctor.read.record.gathering import Gathering
 
-            watched.setdefault(evidence is redacted, Gathering(evidence)).add(source)
+            self._watched.setdefault(evidence is self._redacted, Gathering(evidence)).add(source)
         elif is_report(source.name, head):
-            reports.append(source.name)
+            self._reports.append(source.name)
         elif _is_dump(source, head):
             from ddpdoctor.read.dumps import read_dump
 
-            if not any(gathering.put_off(source) for gathering in watched.values()):
+            if not any(gathering.put_off(source) for gathering in self._watched.values()):
                 evidence.dumps.append(read_dump(source.name, source))  # type: ignore[arg-type]
         elif is_binary(source):
-            skipped.append(source.name)
+            self.passed_over.add("binary", source.name)
             evidence.gaps += binary_log_gaps(source)
         else:
-            document = reader.document(source, evidence.notes, pods.MAX_BYTES if pods.is_kubectl_output(head) else 0)
-            evidence.gaps += document.gaps
-            evidence.texts_read += any(line.text.strip() for line in document.lines)
-            pasted = document if document.whole else _without_ranks_lines(document)
-            evidence.launches += read_launches(pasted)
-            if not document.name.endswith((".py", ".sh")):
-                evidence.pods += pods.read_pods(pasted)
-            if is_code(document.name):
-                evidence.scripts.append(document)
-            else:
-                evidence.logs += map(reader.log, split_pasted(document))
+            self._read_text(source, head, evidence)
 
-    visit_sources(paths, read, plain.notes, progress, base)
-    for gathering in watched.values():
-        gathering.finish()
-    evidence = merge_with_redacted(plain, redacted)
-    infer_nodes_from_siblings(log.document for log in evidence.logs)
-    if skipped:
-        evidence.notes.append(f"{listing(skipped, 20)}: skipped, binary and not a log")
-    if reports and not watched:
-        evidence.notes.append(f"{listing(reports, 20)}: skipped, ddpdoctor's own report")
-    if not (evidence.texts_read or evidence.dumps or evidence.measurements or evidence.records):
-        named = listing(["standard input" if str(path) == "-" else str(path) for path in paths], 3)
-        raise InputError("nothing to read: " + (listing(evidence.gaps + evidence.notes, 3) or f"{named} is empty"))
-    return evidence
+    def settle(self) -> Evidence:
+        """Chooses among the records. Returns the evidence so far, without that of redacted bundles."""
+        for gathering in self._watched.values():
+            gathering.finish()
+        return self._plain
+
+    def finish(self, paths: Sequence[str | Path]) -> Evidence:
+        take_saved_groups(self.notes, self.passed_over)
+        evidence = merge_with_redacted(self._plain, self._redacted)
+        evidence.passed_over = self.passed_over.groups()
+        infer_nodes_from_siblings(log.document for log in evidence.logs)
+        if self._reports and not self._watched:
+            evidence.notes.append(f"{listing(self._reports, 20)}: skipped, ddpdoctor's own report")
+        if not (evidence.texts_read or evidence.dumps or evidence.measurements or evidence.records):
+            named = listing(["standard input" if str(path) == "-" else str(path) for path in paths], 3)
+            reasons = [listing(evidence.gaps + evidence.notes, 3), *passed_over_notes(evidence.passed_over)]
+            raise InputError("nothing to read: " + (". ".join(filter(None, reasons)) or f"{named} is empty"))
+        return evidence
+
+    def _read_text(self, source: Source, head: str, evidence: Evidence) -> None:
+        document = self.reader.document(source, evidence.notes, pods.MAX_BYTES if pods.is_kubectl_output(head) else 0)
+        evidence.gaps += document.gaps
+        evidence.texts_read += any(line.text.strip() for line in document.lines)
+        pasted = document if document.whole else _without_ranks_lines(document)
+        evidence.launches += read_launches(pasted)
+        if not document.name.endswith((".py", ".sh")):
+            evidence.pods += pods.read_pods(pasted)
+        if is_code(document.name):
+            evidence.scripts.append(document)
+        else:
+            evidence.logs += map(self.reader.log, split_pasted(document))
 
 
 def _without_ranks_lines(document: Document) -> Document:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ddpdoctor.agent.protocol import Measurements
+    from ddpdoctor.model import PassedOver
     from ddpdoctor.read.document import Document
     from ddpdoctor.read.dumps import Dump
     from ddpdoctor.read.launch import LaunchItem
@@ -28,6 +29,7 @@ class Evidence:
     scripts: list[Document] = field(default_factory=list)  # Python and shell
     texts_read: int = 0
     notes: list[str] = field(default_factory=list)  # inputs that were skipped, cut or damaged
+    passed_over: list[PassedOver] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)  # damage that may hide a failure, and so rules out `healthy`
 
     def clear(self) -> None:

@@ -1,93 +1,68 @@
-"""Turns paths into named streams of bytes: files, folders, standard input, and what archives hold."""
+"""Turns files and standard input into named streams of bytes, with those that archives hold."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.read.archives import unpack
-from ddpdoctor.read.record.names import is_temporary
+from ddpdoctor.read.bundle_layout import INPUTS
+from ddpdoctor.read.bundle_manifest import BundledSource
 from ddpdoctor.read.stream import READ_ERRORS, ExpansionLimit, Source
 
 STDIN = "-"
-INSTALLED_FOLDERS = ("__pycache__", "node_modules", "site-packages")
+MAIL_PART = re.compile(r"\.(?:eml|mbox)/(?:\d+/)?[^/]*$", re.IGNORECASE)
 
 Progress = Callable[[int, int], None]  # bytes read, bytes in all
+Visit = Callable[[Source], None]
 
 
-def visit_sources(
-    paths: Sequence[str | Path],
-    visit: Callable[[Source], None],
-    notes: list[str],
-    progress: Progress | None = None,
-    base: Path | None = None,
-) -> None:
-    """Calls `visit` on each plain input in turn. What cannot be read is named in `notes`, and the rest still read.
-
-    A file is named as it was given, or from `base` if there is one; a file in a folder, from that folder.
-    """
-    files = list(_files(paths, notes, base))
-    total = sum(size for _, _, size in files)
-    done = 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count
-        if progress:
-            progress(done, total)
-
-    for name, path, size in files:
-        try:
-            with _open(path) as stream:
-                limit = ExpansionLimit(size)
-                unpack(Source(name, stream, on_read=advance), visit, notes, limit)
-        except READ_ERRORS as error:
-            notes.append(f"{name}: could not be read: {getattr(error, 'strerror', None) or error}")
+class File(NamedTuple):
+    name: str  # as reports show it
+    path: str | None  # None for standard input
+    size: int
 
 
-def _open(path: Path | None) -> BinaryIO:
-    return os.fdopen(os.dup(sys.stdin.fileno()), "rb") if path is None else path.open("rb")
+def named_file(given: str | Path, base: Path | None = None) -> File:
+    """A file is named as it was given, or from `base` if there is one."""
+    if str(given) == STDIN:
+        return File("stdin", None, 0)
+    try:
+        size = os.stat(given).st_size
+    except (OSError, ValueError) as error:
+        raise InputError(f"{given}: {getattr(error, 'strerror', error)}") from None
+    return File(str(Path(given).relative_to(base) if base else given), str(given), size)
 
 
-def _files(paths: Sequence[str | Path], notes: list[str], base: Path | None) -> Iterator[tuple[str, Path | None, int]]:
-    for given in dict.fromkeys(paths):
-        path = Path(given)
-        if str(given) == STDIN:
-            yield "stdin", None, 0
-        elif os.path.isdir(path):
-            yield from _folder(path, path.parent if len(paths) > 1 else path, notes)
-        else:
-            try:
-                size = path.stat().st_size
-            except (OSError, ValueError) as error:
-                raise InputError(f"{given}: {getattr(error, 'strerror', error)}") from None
-            yield str(path.relative_to(base) if base else given), path, size
+def visit_sources(paths: Iterable[str | Path], visit: Visit, notes: list[str]) -> None:
+    """Calls `visit` on each of the files, and for an archive on all that it holds."""
+    for path in paths:
+        visit_file(named_file(path), visit, notes)
 
 
-def _folder(folder: Path, base: Path, notes: list[str]) -> Iterator[tuple[str, Path, int]]:
-    def name(path: str | Path) -> str:
-        return Path(path).relative_to(base).as_posix()
+def visit_file(file: File, visit: Visit, notes: list[str], on_read: Callable[[int], None] = lambda _: None) -> None:
+    """What cannot be read is named in `notes`, and the rest still read."""
+    try:
+        with _open(file.path) as stream:
+            unpack(Source(file.name, stream, on_read=on_read), visit, notes, ExpansionLimit(file.size))
+    except READ_ERRORS as error:
+        notes.append(unreadable_note(file.name, error))
 
-    def unreadable(error: OSError) -> None:
-        notes.append(f"{name(error.filename)}: could not be read: {error.strerror}")
 
-    for parent, folders, files in os.walk(folder, onerror=unreadable):
-        for child in sorted(folders):
-            folders.remove(child)
-            if child.startswith(".") or child in INSTALLED_FOLDERS or os.path.islink(Path(parent, child)):
-                notes.append(f"{name(Path(parent, child))}: skipped, a hidden, linked or installed folder")
-            else:
-                folders.append(child)
-        for path in sorted(Path(parent, file) for file in files):
-            if is_temporary(path.as_posix()):
-                continue
-            if os.path.isfile(path):
-                with suppress(FileNotFoundError):  # a running job's files come and go
-                    yield name(path), path, path.stat().st_size
-            elif os.path.lexists(path):
-                notes.append(f"{name(path)}: skipped, not a regular file")
+def is_sent(source: Source) -> bool:
+    """Whether somebody has chosen it already: it is in a bundle, also an unzipped one, or is part of an e-mail."""
+    where = os.path.abspath(source.path).replace(os.sep, "/") if source.path else source.name
+    return isinstance(source, BundledSource) or INPUTS in where or bool(MAIL_PART.search(source.name))
+
+
+def unreadable_note(name: str, error: BaseException) -> str:
+    return f"{name}: could not be read: {getattr(error, 'strerror', None) or error}"
+
+
+def _open(path: str | None) -> BinaryIO:
+    return os.fdopen(os.dup(sys.stdin.fileno()), "rb") if path is None else open(path, "rb")

@@ -85,6 +85,11 @@ class Source(io.BufferedIOBase):
     def read1(self, size: int = -1, /) -> bytes:
         return self.read(size)
 
+    def look_ahead(self, size: int) -> bytes:
+        """Up to `size` of the bytes that `read` will return next."""
+        self._ahead += self._pull(size - len(self._ahead), have_some=True)
+        return self._ahead[:size]
+
     def blocks(self, notes: list[str]) -> Iterator[bytes]:
         """The rest of the input. Damage ends it early, and is added to `notes`."""
         try:

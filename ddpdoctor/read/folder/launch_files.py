@@ -1,0 +1,212 @@
+"""Finds, among a folder's scripts and configs, those that started this run. A log seldom names them."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from ddpdoctor.model.addresses import address_kind
+from ddpdoctor.read.folder.held import Held
+from ddpdoctor.read.folder.mentions import Index, base_name, code_lines, files_named
+from ddpdoctor.read.folder.names import NOT_IN_USE, folders_of
+from ddpdoctor.read.folder.shown import Shown, started_by
+from ddpdoctor.read.launch import COMMAND_WORDS, NODE_FILE, read_launches
+from ddpdoctor.read.launch.items import Allocation, ContainerSettings, Hostfile, Launch, LaunchItem, Unread
+from ddpdoctor.read.logs import LogReader
+from ddpdoctor.read.names import document_from_name
+from ddpdoctor.read.stream import Source
+
+MAX_OPENED = 500  # the nearest to the logs
+MAX_PARSED = 60
+WORDS = (*COMMAND_WORDS, "apiVersion:", "num_machines", "distributed_type", "slots")
+OF_A_NODE = re.compile(r"(?<![a-z])(?:master|head|worker|(?:node|rank|machine|host)[_-]?\d+)(?![a-z])", re.IGNORECASE)
+OUTPUT_FLAG = re.compile(r"^#SBATCH\s+(?:-o|-e|--output|--error)[= ]\s*[\"']?([^\s\"']{1,200})", re.MULTILINE)
+JOB_NAME = re.compile(r"^#SBATCH\s+(?:-J|--job-name)[= ]\s*[\"']?([^\s\"']{1,200})", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Start:
+    """One way to start a job: a file, with the scripts and configs that it names."""
+
+    files: list[Held]
+    items: list[LaunchItem]
+
+    @property
+    def launches(self) -> list[Launch]:
+        return [item for item in self.items if isinstance(item, Launch)]
+
+    @property
+    def is_config(self) -> bool:
+        """Of accelerate or DeepSpeed, which may serve a command that does not name it."""
+        commands = [launch for launch in self.launches if launch.form != "config"]
+        return not commands and not any(isinstance(item, Allocation | ContainerSettings) for item in self.items)
+
+
+class LaunchFiles:
+    def __init__(self, files: list[Held], shown: Shown, reader: LogReader) -> None:
+        self._files, self._shown, self._reader = files, shown, reader
+        self._index = Index(files)
+        self._log_folders = [list(each) for each in {tuple(folders_of(name)) for name in shown.logs[:200]}] or [[]]
+        self._items: dict[Held, list[LaunchItem]] = {}
+
+    def used(self, *, has_output: bool) -> list[Held]:
+        named = self._with_named(self._index.find(self._shown.files))
+        starts = self._starts()
+        if not has_output and not self._shown.has_launch_file:  # a check before the launch
+            chosen = [start for start in starts if self._distance(start.files[0]) == self._distance(starts[0].files[0])]
+            return self._with_named([*named, *(start.files[0] for start in chosen)]) or self._sole()
+        commands = [start for start in starts if not start.is_config]
+        launches = self._shown.launches + [item for file in named for item in self._parse(file) if isinstance(item, Launch)]
+        if self._shown.has_launch_file:
+            commands = []
+        elif callers := [start for start in commands if set(start.files[1:]) & set(named)]:
+            commands = callers
+        elif any(isinstance(item, Launch | Allocation) for file in named for item in self._parse(file)):
+            commands = [start for start in commands if self._is_of_a_node(start) and set(named) & set(start.files)]
+            commands = [start for start in starts if self._is_of_a_node(start)] if commands else []
+        chosen = self._best(commands)
+        files = self._with_named([*named, *(start.files[0] for start in chosen)])
+        launches += [launch for start in chosen for launch in start.launches]
+        return self._with_named(files + self._configs([start for start in starts if start.is_config], files, launches))
+
+    def launches_in(self, files: list[Held]) -> list[Launch]:
+        return [item for file in files for item in self._parse(file) if isinstance(item, Launch)]
+
+    def _sole(self) -> list[Held]:
+        return self._files if len(self._files) == 1 and not self._is_out_of_use(self._files[0]) else []
+
+    def _configs(self, configs: list[Start], chosen: list[Held], launches: list[Launch]) -> list[Held]:
+        """Those that a launcher reads without being told, or whose command is not shown."""
+        commands = [launch for launch in launches if launch.form == "command"]
+        found = []
+        for launcher, kind, flag in (("accelerate", Launch, "config_file"), ("deepspeed", Hostfile, "hostfile")):
+            own = [start for start in configs if any(isinstance(item, kind) for item in start.items)]
+            if commands:
+                flags = (launch.flags.get(flag, "") for launch in commands if launch.launcher == launcher)
+                is_wanted = any(not self._index.find([name]) for name in flags)
+                own = [start for start in own if is_wanted or self._is_of_a_node(start)]
+            elif not any(launcher in path for path in self._shown.files):
+                own = [start for start in own if self._distance(start.files[0])[0] == 0]
+            if not any(start.files[0] in chosen for start in own):
+                found += [start.files[0] for start in self._best(own)]
+        return found
+
+    def _best(self, starts: list[Start]) -> list[Start]:
+        """Those that fit the output best. None if different ones fit equally well, unless they are the nodes' own."""
+        fits = {start: fit for start in starts if (fit := self._fit(start)) is not None}
+        if not fits:
+            return []
+        ranks = {start: (-fit, self._distance(start.files[0])) for start, fit in fits.items()}
+        best = [start for start in fits if ranks[start] == min(ranks.values())]
+        if of_nodes := [start for start in best if self._is_of_a_node(start)]:
+            return [start for start in starts if self._is_of_a_node(start) and _are_alike(start, of_nodes[0])]
+        if len({tuple(file.text for file in start.files) for start in best}) == 1:
+            return best[:1]
+        places = {launch.place for start in best for launch in start.launches}
+        are_nodes = len(places - {None}) == len(best) and all(_are_alike(start, best[0]) for start in best)
+        return best if are_nodes else []
+
+    def _fit(self, start: Start) -> int | None:
+        """How many facts of the output it agrees with; None if one rules it out."""
+        launches = [launch for launch in start.launches if launch.form == "command"]
+        facts = [self._starts_the_program(start, launches), self._writes_the_logs(start)]
+        if not self._is_of_a_node(start):  # that one node's settings differ may be the very fault
+            facts += [self._has_the_master(start.launches), self._has_the_launcher(launches)]
+        return None if False in facts else facts.count(True)
+
+    def _starts_the_program(self, start: Start, launches: list[Launch]) -> bool | None:
+        if not self._shown.entries:
+            return None
+        named = {base_name(path) for file in start.files for path in files_named(code_lines(file.text))}
+        started = {base_name(path) for launch in launches for path in started_by(launch)}
+        if self._shown.entries & (named | started):
+            return True
+        return False if any(re.fullmatch(r"[\w.-]+\.py", name) for name in started) else None
+
+    def _writes_the_logs(self, start: Start) -> bool | None:
+        """By sbatch's pattern for their names. People rename logs, so another name rules nothing out."""
+        text = start.files[0].text
+        job = JOB_NAME.search(text)
+        for pattern in OUTPUT_FLAG.findall(text)[:2]:
+            name = base_name(pattern).replace("%x", job[1] if job else start.files[0].base_name)
+            parts = re.split(r"%\d*[A-Za-z]", name)
+            for log in map(base_name, self._shown.logs):
+                if log.startswith(parts[0]) and log.endswith(parts[-1]) and all(part in log for part in parts):
+                    return True
+        return None
+
+    def _has_the_master(self, launches: list[Launch]) -> bool | None:
+        masters = self._shown.masters
+        known = [launch for launch in launches if launch.master_addr and launch.master_addr.isprintable()]
+        if not (masters and known):
+            return None
+        if any(host == launch.master_addr for host, _ in masters for launch in known):
+            return True
+        is_remote = all(host and address_kind(host) != "loopback" for host, _ in masters)
+        return False if is_remote and all(address_kind(each.master_addr or "") == "loopback" for each in known) else None
+
+    def _has_the_launcher(self, launches: list[Launch]) -> bool | None:
+        """Against the commands and settings that the output shows."""
+        pairs = [(own, shown) for own in launches for shown in self._shown.launches[:50] if own.size and shown.size]
+        pairs = [(own, shown) for own, shown in pairs if own.launcher == shown.launcher]
+        return any(own.size == shown.size for own, shown in pairs) if pairs else None
+
+    def _starts(self) -> list[Start]:
+        """The nearest first, and none that another one calls."""
+        usable = sorted((file for file in self._files if not self._is_out_of_use(file)), key=self._distance)
+        likely = [file for file in usable[:MAX_OPENED] if any(word in file.text for word in WORDS)]
+        if entries := self._shown.entries:
+            likely.sort(key=lambda file: not any(entry in file.text for entry in entries))
+        starts = []
+        for file in sorted(likely[:MAX_PARSED], key=self._distance):
+            kinds = (Launch, Allocation, Hostfile, Unread, ContainerSettings)
+            files = self._with_named([file])
+            items = [item for each in files for item in self._parse(each) if isinstance(item, kinds)]
+            if any(not isinstance(item, ContainerSettings) or item.trains for item in items):
+                starts.append(Start(files, list(items)))
+        called = {file for start in starts for file in start.files[1:]}
+        return [start for start in starts if start.files[0] not in called] or starts
+
+    def _with_named(self, files: list[Held]) -> list[Held]:
+        found = list(dict.fromkeys(files))
+        for file in found:
+            if len(found) < MAX_PARSED:
+                found += [each for each in self._index.find(self._names_in(file), file) if each not in found]
+        return found
+
+    def _names_in(self, file: Held) -> Iterator[str]:
+        yield from files_named(code_lines(file.text))
+        yield from re.findall(r"(?:--hostfile|--config_file|-H)[= ]+[\"']?([\w./-]{1,400})", file.text)
+
+    def _parse(self, file: Held) -> list[LaunchItem]:
+        if file not in self._items:
+            self._items[file] = read_launches(self._reader.document(Source(file.name, io.BytesIO(file.start)), []))
+        return self._items[file]
+
+    def _below_logs(self, file: Held) -> list[str]:
+        """The file's folders, from where its path and the nearest log's part."""
+        return file.folders[max(len(commonprefix([file.folders, each])) for each in self._log_folders) :]
+
+    def _distance(self, file: Held) -> tuple[int, int]:
+        """Least for a file beside a log, then for one above it."""
+        return len(self._below_logs(file)), -len(file.folders) * (not self._below_logs(file))
+
+    def _is_out_of_use(self, file: Held) -> bool:
+        """A batch script named `test.sh` is as often as not the one that ran."""
+        below = self._below_logs(file)
+        name = re.sub(r"tests?|examples?", "", file.base_name.lower())
+        return any(part[0] == "." for part in below) or bool(NOT_IN_USE.search("/".join([*below, name]).lower()))
+
+    def _is_of_a_node(self, start: Start) -> bool:
+        name = start.files[0].name
+        return bool(document_from_name(name).node or NODE_FILE.search(name) or OF_A_NODE.search(base_name(name)))
+
+
+def _are_alike(first: Start, second: Start) -> bool:
+    """Whether they could be two nodes' parts of one job."""
+    scripts = [{base_name(launch.script) for launch in each.launches if launch.script} for each in (first, second)]
+    depths = {len(each.files[0].folders) for each in (first, second)}
+    return len(depths) == 1 and (not all(scripts) or not scripts[0].isdisjoint(scripts[1]))

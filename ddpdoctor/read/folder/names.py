@@ -1,0 +1,142 @@
+"""What a file's name and place say of it, before it is opened."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from ddpdoctor.read.archives import COMPRESSED_SUFFIX
+from ddpdoctor.read.credentials import has_credentials_name
+from ddpdoctor.read.encoding import BINARY_SUFFIXES
+from ddpdoctor.read.record.names import RECORD_FILES, REPORT_FILES
+
+Kind = Literal[
+    "credentials",
+    "binary",
+    "source",  # code that no job's launch is read from
+    "python",
+    "script",
+    "config",
+    "manual",  # a project's documentation
+    "notes",
+    "page",  # Markdown and the like, under a name that says nothing
+    "ticket",
+    "log",
+    "table",  # JSON and CSV: data, unless they hold a log
+    "unknown",
+]
+Place = Literal["folder", "tests", "docs", "data"]
+
+_SUFFIXES: dict[Kind, str] = {
+    "binary": " ".join(suffix[1:] for suffix in BINARY_SUFFIXES)
+    + " jpg jpeg png gif bmp tif tiff webp ico svg wav flac mp3 ogg opus m4a mp4 avi mkv mov webm npy npz h5 hdf5 mat"
+    " nc nii dcm tfrecord tfrecords idx mdb db sqlite onnx pb msgpack model wandb so o a dll dylib whl jar class pdf"
+    " xlsx pptx ttf woff woff2 nsys-rep",
+    "source": "c cc cpp cxx h hh hpp cu cuh pyi pyx pxd js mjs ts tsx jsx css java go rs rb lua proto cmake mk jinja j2"
+    " patch diff lock typed",
+    "python": "py",
+    "script": "sh bash zsh sbatch slurm pbs lsf",
+    "config": "yaml yml toml cfg ini",
+    "page": "md markdown mdx rst adoc tex html htm rtf docx odt ipynb",
+    "log": "log out err stdout stderr output",
+    "table": "json jsonl ndjson csv tsv xml",
+}
+KIND_OF_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+INSTALLED = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages", "conda-meta", "__MACOSX"))
+TOOLS = frozenset((".git", ".hg", ".svn", ".venv", ".tox", ".ipynb_checkpoints", ".github"))
+TESTS = frozenset(("tests", "testdata", "test_data", "test-data", "fixtures", "unit_tests", "unittests"))
+DOCS = frozenset(("docs", "doc", "documentation", "wiki", "notes"))
+DATA = re.compile(r"(?:\w+[_-])?(?:data(?:sets?)?|corpus|corpora|samples|captions|prompts|annotations|shards)")
+NOT_IN_USE = re.compile(
+    r"(?<![a-z])(?:tests?|examples?|docs?|old|bak|backups?|orig|unused|legacy|deprecated|archived?|templates?)(?![a-z])"
+)
+ARCHIVE = re.compile(r"\.(?:zip|tgz|tar(?:\.\w{2,4})?)$", re.IGNORECASE)
+PROJECT_FILE = re.compile(r"readme.*|pyproject\.toml|setup\.(?:py|cfg)|licen[cs]e.*|requirements\.txt")
+
+
+def _word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{words})(?![a-z])")
+
+
+MANUAL = _word(
+    r"read_?me|change[_-]?log|changes|release[_-]?notes|licen[cs]e|copying|notice|authors|contributing|install"
+    r"|code_of_conduct|faq|troubleshoot\w*|(?:known|common)[_ -]?(?:issues|errors|problems)|how-?to|guide|tutorial"
+    r"|runbook|template|model_?card|requirements|constraints|cmakelists"
+)
+NOTES = _word(r"notes?|todos?|ideas|tips|gotchas|scratch|cheat_?sheet|diary|lessons|post-?mortems?")
+BUILD_FILE = re.compile(r"(?:[\w.-]*\.)?(?:dockerfile|containerfile|makefile|jenkinsfile)(?:\.[\w.-]+)?|manifest\.in")
+TICKET = re.compile(
+    r"(?:[\w-]*[_ -])?(?:ticket|story|issue|question|description|problem|bug|bug[_ -]?report|incident|message|e?mail"
+    r"|body|comment)(?:[_ -]?\d+|[_ -].*)?(?:\.(?:txt|text|md|markdown|html?|docx|rtf))?"
+    r"|(?:[\w-]*[_-])?(?:commands?|cmd|cmdline)(?:[_-]\w+)?(?:\.txt)?|.*\.(?:eml|mbox)"
+)
+LOG = re.compile(
+    r".*\.(?:log|out|err|stdout|stderr|[oe]\d+)(?:[._-][\d._-]+|\.txt|\.old)?"
+    r"|(?:.*[._-])?(?:logs?|stdout|stderr|dmesg|syslog|slurm)(?:[._-]?\d[\d._-]*|[._-][a-z]*\d+)?(?:\.txt)?"
+    r"|(?:(?:node|worker|host|rank)[_-]?\d+|master)(?:\.txt)?"
+)
+DATA_FILE = _word(
+    r"data(?:set)?|corpus|samples?|shard|chunk|vocab|merges|labels?|captions?|prompts?|predictions?|generations?"
+    r"|transcripts?|doc|article|wiki\w*"
+)
+# Words that make a file worth opening among thousands.
+HINT = _word(
+    r"logs?|out|output|err|errors?|std(?:out|err)|nohup|slurm|job|run|train(?:ing)?|node|rank|worker|master|host|gpu"
+    r"|pods?|events|crash|fail\w*|trace\w*|dump|nccl|torchrun|console|dmesg|debug|export|record|peers|report|bundle"
+    r"|measurements|ticket|story|issue|commands?|hostfile|eml|mbox"
+)
+
+
+def base_name(name: str) -> str:
+    """In lower case, without its folders and its suffix of compression."""
+    return COMPRESSED_SUFFIX.sub("", name.replace("\\", "/").rpartition("/")[2][-255:]).lower()
+
+
+def kind_of(name: str) -> Kind:
+    file = base_name(name)
+    if has_credentials_name(name):
+        return "credentials"
+    kind = KIND_OF_SUFFIX.get(file.rpartition(".")[2] if "." in file else "", "unknown")
+    if file in RECORD_FILES + REPORT_FILES:
+        return "table"
+    if kind not in ("page", "unknown"):
+        return kind
+    if kind == "unknown" and BUILD_FILE.fullmatch(file):
+        return "source"
+    is_log = LOG.fullmatch(file)
+    if MANUAL.search(file) and not (is_log and ".log" in file):
+        return "manual"
+    if NOTES.search(file):
+        return "notes"
+    return "log" if is_log else "ticket" if TICKET.fullmatch(file) else kind
+
+
+def folders_of(name: str) -> list[str]:
+    return [part for part in name.replace("\\", "/").split("/")[:-1] if part not in ("", ".", "..")]
+
+
+def place_of(folder: str) -> Place | None:
+    """The kind of a folder, by its own name, if jobs seldom write there."""
+    folder = folder.lower()
+    if folder.startswith("."):
+        return "folder"
+    if folder in TESTS:
+        return "tests"
+    return "docs" if folder in DOCS else "data" if DATA.fullmatch(folder) else None
+
+
+def place_of_file(name: str) -> Place | None:
+    places = [place for folder in folders_of(name) if (place := place_of(folder))]
+    return next((place for place in places if place != "data"), places[0] if places else None)
+
+
+def is_data(name: str) -> bool:
+    return bool(DATA_FILE.search(base_name(name)))
+
+
+def installed_folder(name: str) -> str | None:
+    """The folder of a tool or of installed packages that the file is in."""
+    parts = name.split("/")
+    at = next((index for index, part in enumerate(parts[:-1]) if part in INSTALLED or part in TOOLS), None)
+    return None if at is None else "/".join(parts[: at + 1])

@@ -1,0 +1,81 @@
+"""Visits the inputs of one job: every file that the user named, and the job's own files in folders and archives."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ddpdoctor.read.evidence import Evidence
+from ddpdoctor.read.logs import LogReader
+from ddpdoctor.read.names import is_code
+from ddpdoctor.read.passed_over import Tally
+from ddpdoctor.read.sources import STDIN, File, Progress, Visit, is_sent, named_file, visit_file
+from ddpdoctor.read.stream import Source
+
+if TYPE_CHECKING:
+    from ddpdoctor.read.folder.selection import Selection
+
+
+class Inputs:
+    """Visits in two steps, since only the output shows which scripts and configs the job used."""
+
+    def __init__(
+        self, visit: Visit, reader: LogReader, notes: list[str], passed_over: Tally, progress: Progress | None = None
+    ) -> None:
+        self._visit, self._reader, self._notes, self._passed_over = visit, reader, notes, passed_over
+        self._progress = progress
+        self._done = self._total = 0
+        self._is_output_named = False
+
+    def visit_output(self, paths: Sequence[str | Path], base: Path | None = None) -> None:
+        """A file in a folder is named from that folder, or from its parent if there are several paths."""
+        paths = list(dict.fromkeys(paths))
+        named = {path: named_file(path, base) for path in paths if str(path) == STDIN or not os.path.isdir(path)}
+        files: list[tuple[File, bool]] = []
+        for path in paths:
+            if path in named:
+                files.append((named[path], True))
+            else:
+                prefix = f"{Path(path).name}/" if len(paths) > 1 and Path(path).name else ""
+                found = self._selection.list_folder(os.fspath(path), prefix, named.values())
+                files += [(file, False) for file in found]
+        self._total = sum(file.size for file, _ in files)
+        for file, is_named in files:
+            before = self._done
+            if is_named:
+                visit_file(file, partial(self._visit_named, file), self._notes, self._advance)
+            else:
+                self._selection.offer_file(file, self._advance)
+            self._advance(max(0, before + file.size - self._done))
+        if self._is_selecting:
+            self._selection.finish_output(has_output=self._is_output_named)
+
+    def visit_what_ran(self, evidence: Evidence) -> None:
+        """`evidence` is what the first step gave."""
+        if self._is_selecting:
+            self._selection.finish(evidence, has_output=self._is_output_named)
+
+    def _visit_named(self, file: File, source: Source) -> None:
+        if is_sent(source) or source.name.count("/") == file.name.count("/"):  # else it is in an archive
+            self._is_output_named |= not is_code(source.name)
+            self._visit(source)
+        else:
+            self._selection.offer(source)
+
+    def _advance(self, count: int) -> None:
+        self._done += count
+        if self._progress:
+            self._progress(self._done, self._total)
+
+    @property
+    def _is_selecting(self) -> bool:
+        return "_selection" in vars(self)
+
+    @cached_property
+    def _selection(self) -> Selection:
+        from ddpdoctor.read.folder.selection import Selection
+
+        return Selection(self._visit, self._reader, self._notes, self._passed_over)

@@ -1,0 +1,93 @@
+"""Counts the files that were not read, by reason, and words that for reports and bundles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from heapq import nsmallest
+from typing import Literal
+
+from ddpdoctor.model import PassedOver
+from ddpdoctor.model.text import listing, shorten
+
+Reason = Literal["credentials", "secret", "other", "launch", "code", "docs", "tests", "data", "binary", "folder"]
+
+# In the order of the report: first what the user is most likely to miss.
+WORDING = {
+    "other": "not like a job's output",
+    "launch": "scripts and configs that nothing ties to this run",
+    "code": "code that nothing shows to have run",
+    "docs": "documentation and notes",
+    "tests": "files of tests",
+    "data": "data",
+    "binary": "binary and not a log",
+    "folder": "hidden, linked or installed",
+    "credentials": "credentials",
+    "secret": "Kubernetes Secrets",
+}
+MAX_NAMES = 20
+NAMES_IN_A_NOTE = 3
+HOW_TO_READ = "To have a file read after all, name it too: ddpdoctor explain FOLDER FOLDER/FILE"
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._groups: dict[str, PassedOver] = {}
+
+    def add(self, reason: Reason, *names: str) -> None:
+        self.add_many(reason, names)
+
+    def add_many(self, reason: Reason, names: Sequence[str]) -> None:
+        if names:
+            self.merge(PassedOver(reason, len(names), tuple(names)))
+
+    def add_from(self, reason: Reason, folder: str, files: list[str]) -> None:
+        """Quick for thousands of files, and for thousands of folders."""
+        known = self._groups.get(reason)
+        if known and len(known.names) == MAX_NAMES and _order(known.names[-1]) < _order(folder):
+            self._groups[reason] = PassedOver(reason, known.count + len(files), known.names)
+        elif files:
+            self.merge(PassedOver(reason, len(files), tuple(folder + file for file in nsmallest(MAX_NAMES, files))))
+
+    def merge(self, group: PassedOver) -> None:
+        known = self._groups.get(group.reason, PassedOver(group.reason, 0, ()))
+        names = nsmallest(MAX_NAMES, [*known.names, *group.names], key=_order)
+        self._groups[group.reason] = PassedOver(group.reason, known.count + group.count, tuple(names))
+
+    def groups(self) -> list[PassedOver]:
+        """A reason from a later release comes last."""
+        return [self._groups[reason] for reason in dict.fromkeys([*WORDING, *self._groups]) if reason in self._groups]
+
+
+def _order(name: str) -> tuple[int, str]:
+    return name.count("/"), name
+
+
+class SavedGroup(str):
+    """A group from a bundle's manifest, on its way among the notes."""
+
+    group: PassedOver
+
+    @classmethod
+    def of(cls, group: PassedOver) -> SavedGroup:
+        note = cls(describe(group))
+        note.group = group
+        return note
+
+
+def take_saved_groups(notes: list[str], tally: Tally) -> None:
+    for note in notes:
+        if isinstance(note, SavedGroup):
+            tally.merge(note.group)
+    notes[:] = [note for note in notes if not isinstance(note, SavedGroup)]
+
+
+def describe(group: PassedOver, most: int = NAMES_IN_A_NOTE) -> str:
+    names = [shorten(name, 80) for name in group.names[:most]]
+    more = f" and {group.count - len(names):,} more" if group.count > len(names) else ""
+    return f"{WORDING.get(group.reason, group.reason)}: {listing(names)}{more}"
+
+
+def passed_over_notes(groups: Iterable[PassedOver]) -> list[str]:
+    groups = list(groups)
+    can_be_read = any(group.reason not in ("binary", "credentials", "secret") for group in groups)
+    return [f"Passed over, {describe(group)}" for group in groups] + [HOW_TO_READ] * can_be_read
