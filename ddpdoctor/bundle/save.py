@@ -17,22 +17,22 @@ from pathlib import Path
 
 from ddpdoctor import pipeline
 from ddpdoctor.agent.protocol import Measurements
+from ddpdoctor.bundle.copy import Copier
 from ddpdoctor.bundle.redact import inputs
 from ddpdoctor.bundle.redact.mapping import mapping_path, write_mapping
 from ddpdoctor.bundle.redact.redactor import Redactor
 from ddpdoctor.bundle.redact.reports import answer_of, learn_from
 from ddpdoctor.bundle.write import new_bundle, writing
-from ddpdoctor.model import Report
+from ddpdoctor.model import PassedOver, Report
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.rule_schema import Rulebook
 from ddpdoctor.pipeline import Diagnosis
 from ddpdoctor.read.bundle_layout import MEASUREMENTS
-from ddpdoctor.read.bundle_manifest import STAND_IN_NOTE, RedactedSource
-from ddpdoctor.read.dumps import is_dump
-from ddpdoctor.read.encoding import decode, is_binary
+from ddpdoctor.read.bundle_manifest import STAND_IN_NOTE
+from ddpdoctor.read.collect import Collector
 from ddpdoctor.read.evidence import Evidence
-from ddpdoctor.read.record.files import RecordFile, mark_abandoned, read_file
-from ddpdoctor.read.record.names import is_record, is_report
+from ddpdoctor.read.inputs import Inputs
+from ddpdoctor.read.passed_over import SavedGroup, take_saved_groups
 from ddpdoctor.read.sources import Progress, visit_sources
 from ddpdoctor.read.stream import Source
 
@@ -41,7 +41,7 @@ from ddpdoctor.read.stream import Source
 class SavedBundle:
     path: Path
     files: int
-    left_out: list[str]
+    left_out: list[PassedOver]
     notes: list[str]
     mapping: Path | None = None
     same_diagnosis: bool = True
@@ -55,37 +55,26 @@ class Draft:
         self._previous_file_id = _file_id(output)
         self._copy = folder / "copy"
         self._files = self._size = 0
-        self._left_out: list[str] = []
+        self._left_out: list[PassedOver] = []
         self._notes: list[str] = []
 
     def collect(self, paths: Sequence[str | Path], progress: Progress | None = None) -> Evidence:
-        """Copies the inputs, and reads the copy."""
-        notes: list[str] = []
-        records: list[RecordFile] = []
-
-        def copy(source: Source) -> None:
-            head = decode(source.head)
-            if isinstance(source, RedactedSource) or is_report(source.name, head):
-                return
-            if is_record(source.name, head):
-                records.append(read_file(source, notes))
-            elif is_binary(source) and not is_dump(source.name, source.head):
-                self._left_out.append(source.name)
-            else:
-                writer.add(source.name, source.blocks(notes))
-
-        with new_bundle(self._copy, self._output, self._left_out, self._notes) as writer:
-            visit_sources(paths, copy, notes, progress)
-            mark_abandoned(records)  # which cannot be found out from a copy
-            for file in records:
-                writer.add(file.name, file.encoded())
-            left_out = r"\g<bundle>: left out, since it is a redacted bundle"
-            self._notes += [STAND_IN_NOTE.sub(left_out, note) for note in notes if self._folder.name not in note]
+        """Copies the inputs that a diagnosis reads, and reads the copies."""
+        collector = Collector(self._rulebook)
+        with new_bundle(self._copy, self._output) as writer:
+            copier = Copier(writer, collector)
+            files = Inputs(copier.copy, collector.reader, copier.notes, copier.left_out, progress)
+            files.visit_output(paths)
+            copier.add_records()
+            files.visit_what_ran(collector.settle())
+            take_saved_groups(copier.notes, copier.left_out)
+            redacted = r"\g<bundle>: left out, since it is a redacted bundle"
+            self._notes += [STAND_IN_NOTE.sub(redacted, note) for note in copier.notes]
+            self._left_out = copier.left_out.groups()
+            writer.list_omissions(self._left_out, self._notes)
         self._files, self._size = len(writer.manifest.inputs), writer.size
-        try:
-            return pipeline.collect([self._copy], self._rulebook)
-        except InputError as error:
-            raise InputError(str(error).replace(str(self._copy), ", ".join(map(str, paths)))) from None
+        collector.notes[:0] = [*self._notes, *map(SavedGroup.of, self._left_out)]
+        return collector.finish(paths)
 
     def finish(
         self,
@@ -141,7 +130,8 @@ class Draft:
             raise InputError(f"no bundle was saved: redacted, it cannot be read ({error}). See --no-redact") from None
 
     def _write_plain(self, path: Path, measured: Measurements | None) -> None:
-        with new_bundle(path, self._output, self._left_out, self._notes) as writer:
+        with new_bundle(path, self._output) as writer:
+            writer.list_omissions(self._left_out, self._notes)
             self._visit_copy(lambda source: writer.add(source.name, source.blocks([])))
             if measured:
                 writer.add(MEASUREMENTS, [json.dumps(measured).encode()])
@@ -161,15 +151,14 @@ class Draft:
             counted = Source(source.name, source, on_read=advance)
             writer.add(redactor.text(source.name), inputs.redacted(counted, redactor, self._notes))
 
-        redactor.learn("\n".join(self._left_out + self._notes))
+        redactor.learn("\n".join([name for group in self._left_out for name in group.names] + self._notes))
         self._visit_copy(lambda source: inputs.learn(Source(source.name, source, on_read=advance), redactor))
-        with new_bundle(path, self._output, [], []) as writer:
+        with new_bundle(path, self._output) as writer:
             self._visit_copy(add)
             if measured:
                 writer.add(MEASUREMENTS, [inputs.redacted_measurements(measured, redactor)])
             writer.manifest.stand_ins = redactor.key.fingerprint
-            writer.manifest.left_out += map(redactor.text, self._left_out)
-            writer.manifest.notes += map(redactor.text, self._notes)
+            writer.list_omissions(self._left_out, self._notes, redactor.text)
 
     def _visit_copy(self, visit: Callable[[Source], None]) -> None:
         if self._copy.exists():

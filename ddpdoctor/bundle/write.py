@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 
 import msgspec
 
+from ddpdoctor.model import PassedOver
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.read.bundle_layout import FOLDER, INPUTS, MANIFEST, Input, Manifest
+from ddpdoctor.read.bundle_manifest import BundledSource
+from ddpdoctor.read.stream import Source
 from ddpdoctor.version import __version__
 
 COMPRESSION_LEVEL = 3
@@ -34,6 +38,18 @@ class BundleWriter:
                 self.size += member.write(piece)
         self.manifest.inputs.append(Input(name, path))
 
+    @contextmanager
+    def last_added(self) -> Iterator[Source]:
+        added = self.manifest.inputs[-1]
+        with self._archive.open(added.path) as member:
+            yield BundledSource(added.name, member)
+
+    def list_omissions(self, groups: list[PassedOver], notes: list[str], rename: Callable[[str], str] = str) -> None:
+        renamed = [replace(group, names=tuple(map(rename, group.names))) for group in groups]
+        self.manifest.passed_over = renamed
+        self.manifest.left_out = [name for group in renamed if group.reason == "binary" for name in group.names]
+        self.manifest.notes = list(map(rename, notes))
+
     def _free_path(self, name: str) -> str:
         """An unused path in the zip that is safe to unzip on any system."""
         parts = NOT_PORTABLE.sub("_", name.replace("\\", "/"))[-LONGEST_PATH:].split("/")
@@ -47,10 +63,10 @@ class BundleWriter:
 
 
 @contextmanager
-def new_bundle(path: Path, shown_as: Path, left_out: list[str], notes: list[str]) -> Iterator[BundleWriter]:
-    """Errors call the file `shown_as`. The two lists go into the manifest as they are at the end."""
+def new_bundle(path: Path, shown_as: Path) -> Iterator[BundleWriter]:
+    """Errors call the file `shown_as`. The writer's manifest is saved as it is at the end."""
     saved = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    manifest = Manifest(version=__version__, saved=saved, inputs=[], left_out=left_out, notes=notes)
+    manifest = Manifest(version=__version__, saved=saved, inputs=[])
     with (
         writing(shown_as),
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION_LEVEL) as archive,

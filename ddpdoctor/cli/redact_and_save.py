@@ -17,10 +17,12 @@ from ddpdoctor.cli.options import Format, check_writable, emit
 from ddpdoctor.cli.reading import reading_progress
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.rule_schema import Rulebook
-from ddpdoctor.model.text import count, listing, printable
+from ddpdoctor.model.text import count, printable
 from ddpdoctor.pipeline import Diagnosis
+from ddpdoctor.read.passed_over import describe
 
 MAX_NOTES = 10
+MAX_NAMES = 10
 
 
 def emit_redacted(
@@ -55,11 +57,10 @@ def finish_bundle(
     with reading_progress() as progress:
         saved = draft.finish(diagnosis, redactor, others_save_too=among_peers, progress=progress)
     _print(f"Wrote {saved.path}: {count(saved.files, 'file')}, {_size(saved.path.stat().st_size)}.")
-    if saved.left_out:
-        _print(f"Left out, binary and not a log: {listing(saved.left_out, 10)}.")
+    _print(*(f"Left out, {describe(group, MAX_NAMES)}" for group in saved.left_out))
     _print(*saved.notes[:MAX_NOTES])
     if redactor is None or saved.mapping is None:
-        _print("It is not redacted: it holds every secret, name and address that its inputs do.")
+        _print("It is not redacted: it holds every secret, name and address that its files do.")
         return
     _print(*summary(redactor), _mapping_note(saved.mapping))
     if redactor.key.is_public:

@@ -30,11 +30,17 @@ Opener = Callable[[Source, ExpansionLimit], Iterator[tuple[str, Member]]]
 
 
 def unpack(
-    source: Source, visit: Callable[[Source], None], notes: list[str], limit: ExpansionLimit, depth: int = 0
+    source: Source,
+    visit: Callable[[Source], None],
+    notes: list[str],
+    limit: ExpansionLimit,
+    depth: int = 0,
+    *,
+    converts: bool = True,
 ) -> None:
-    """Calls `visit` on `source`, or if it is an archive, on each file in it."""
+    """Calls `visit` on `source`, or on each file in it. Unless it `converts`, exports and e-mails stay as they are."""
     opener = _opener(source, notes)
-    form = None if opener else form_of(source.name, source.head)
+    form = None if opener or not converts else form_of(source.name, source.head)
     if form in ("mail", "mbox"):
         opener = _mail_parts if form == "mail" else _mbox_parts
     if opener is None:
@@ -47,7 +53,7 @@ def unpack(
         if is_temporary(name):
             continue
         try:
-            unpack(member(name), visit, notes, limit, depth + 1)
+            unpack(member(name), visit, notes, limit, depth + 1, converts=converts)
         except READ_ERRORS as error:
             notes.append(f"{name}: could not be read: {error}")
         if limit.exceeded:

@@ -25,11 +25,12 @@ NAME = re.compile(
 SECRET_NAME = r"[\w./:-]{0,100}(?:password|passwd|secret|token(?!s|iz)|(?:api|access|private|wandb)_?key)[\w.-]{0,40}"
 # Each describes a file from its first line on, once comments and blank lines are gone.
 CONTENTS = (
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-|AGE-SECRET-KEY-|(?s:(?:Bag Attr|-----BEGIN ).*PRIVATE KEY-)",
+    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File-|AGE-SECRET-KEY-",
+    r"(?s:(?:Bag Attr|-----BEGIN ).*PRIVATE KEY-)",
     r"(?:machine\s+\S+|default)\s+(?:(?:login|account)\s+\S+\s+){0,2}password\s",  # netrc
     r"(?:[\w.*/-]+:(?:\d{4,5}|\*):[\w*-]+:[\w.@*-]+:\S+(?:\n|\Z))+\Z",  # pgpass
     r"(?:\w+://[^\s:/@]+:[^\s@]+@\S+(?:\n|\Z))+\Z",  # git-credentials
-    rf"(?i:\[[\w .:/-]+\]\n(?:(?:\[[\w .:/-]+\]|[\w.-]+(?: ?[=:].*)?)\n)*?{SECRET_NAME} ?[=:] ?\S)",  # AWS, PyPI, rclone
+    rf"(?i:\[[\w .:/-]+\]\n(?:(?:\[[\w .:/-]+\]|[\w.-]+(?: ?[=:].*)?)\n)*?{SECRET_NAME} ?[=:] ?\S)",  # AWS, PyPI
     r"(?s:(?=(?:---\n)?(?:apiVersion|kind|clusters|users|current-context):)(?=.*^clusters:)(?=.*^(?:- )?cluster:))",
     r'(?s:\{(?:.*"(?:auths|private_key|client_secret|refresh_token|SecretAccessKey|client-key-data)"\s*:))',
     r'(?s:\{.*"kind"\s*:\s*"Config".*"clusters"\s*:)',

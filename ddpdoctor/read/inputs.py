@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.logs import LogReader
-from ddpdoctor.read.names import is_code
+from ddpdoctor.read.names import ARCHIVE_SUFFIX, is_code
 from ddpdoctor.read.passed_over import Tally
-from ddpdoctor.read.sources import STDIN, File, Progress, Visit, is_sent, named_file, visit_file
+from ddpdoctor.read.sources import STDIN, File, Progress, Unpacker, Visit, is_bundled, named_file
 from ddpdoctor.read.stream import Source
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ class Inputs:
     def __init__(
         self, visit: Visit, reader: LogReader, notes: list[str], passed_over: Tally, progress: Progress | None = None
     ) -> None:
-        self._visit, self._reader, self._notes, self._passed_over = visit, reader, notes, passed_over
-        self._progress = progress
+        self._visit, self._reader, self._passed_over, self._progress = visit, reader, passed_over, progress
+        self._unpacker = Unpacker(notes)
         self._done = self._total = 0
         self._is_output_named = False
 
@@ -46,7 +46,7 @@ class Inputs:
         for file, is_named in files:
             before = self._done
             if is_named:
-                visit_file(file, partial(self._visit_named, file), self._notes, self._advance)
+                self._unpacker.files_in(file, partial(self._visit_named, file), self._advance)
             else:
                 self._selection.offer_file(file, self._advance)
             self._advance(max(0, before + file.size - self._done))
@@ -59,11 +59,21 @@ class Inputs:
             self._selection.finish(evidence, has_output=self._is_output_named)
 
     def _visit_named(self, file: File, source: Source) -> None:
-        if is_sent(source) or source.name.count("/") == file.name.count("/"):  # else it is in an archive
+        if is_bundled(source) or source.name.count("/") == file.name.count("/"):  # else it is in an archive
             self._is_output_named |= not is_code(source.name)
-            self._visit(source)
+            self._take(source)
         else:
             self._selection.offer(source)
+
+    def _take(self, source: Source) -> None:
+        """An e-mail's attachments were chosen by its sender, but not each file of an attached archive."""
+
+        def visit(part: Source) -> None:
+            folders = part.name.removeprefix(source.name).split("/")[:-1]
+            is_chosen = is_bundled(part) or not any(map(ARCHIVE_SUFFIX.search, folders))
+            (self._visit if is_chosen else self._selection.offer)(part)
+
+        self._unpacker.parts_of(source, visit)
 
     def _advance(self, count: int) -> None:
         self._done += count
@@ -78,4 +88,4 @@ class Inputs:
     def _selection(self) -> Selection:
         from ddpdoctor.read.folder.selection import Selection
 
-        return Selection(self._visit, self._reader, self._notes, self._passed_over)
+        return Selection(self._take, self._reader, self._unpacker, self._passed_over)

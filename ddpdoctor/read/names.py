@@ -24,6 +24,7 @@ POSSIBLE_HOST = re.compile(
     r"|sample|data|shard|chunk|split|fold|batch|result|metric|stat|model|config|prompt|image|img|doc|page|note)[a-z][\w.-]{0,100}\d[a-z]?",
     re.IGNORECASE,
 )
+ARCHIVE_SUFFIX = re.compile(r"\.(?:zip|tgz|tar(?:\.\w{2,4})?)$", re.IGNORECASE)
 DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".md", ".html", ".xml")
 CODE_SUFFIXES = (".py", ".sh", ".bash", ".sbatch", ".slurm", ".yaml", ".yml", ".toml", ".cfg", ".ini")
 

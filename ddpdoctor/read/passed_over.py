@@ -22,7 +22,7 @@ WORDING = {
     "binary": "binary and not a log",
     "folder": "hidden, linked or installed",
     "credentials": "credentials",
-    "secret": "Kubernetes Secrets",
+    "secret": "the Kubernetes Secrets in",
 }
 MAX_NAMES = 20
 NAMES_IN_A_NOTE = 3

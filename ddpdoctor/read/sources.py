@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,7 +15,6 @@ from ddpdoctor.read.bundle_manifest import BundledSource
 from ddpdoctor.read.stream import READ_ERRORS, ExpansionLimit, Source
 
 STDIN = "-"
-MAIL_PART = re.compile(r"\.(?:eml|mbox)/(?:\d+/)?[^/]*$", re.IGNORECASE)
 
 Progress = Callable[[int, int], None]  # bytes read, bytes in all
 Visit = Callable[[Source], None]
@@ -40,24 +38,39 @@ def named_file(given: str | Path, base: Path | None = None) -> File:
 
 
 def visit_sources(paths: Iterable[str | Path], visit: Visit, notes: list[str]) -> None:
-    """Calls `visit` on each of the files, and for an archive on all that it holds."""
+    """Calls `visit` on all that the files hold."""
+    unpacker = Unpacker(notes)
     for path in paths:
-        visit_file(named_file(path), visit, notes)
+        unpacker.files_in(named_file(path), lambda source: unpacker.parts_of(source, visit))
 
 
-def visit_file(file: File, visit: Visit, notes: list[str], on_read: Callable[[int], None] = lambda _: None) -> None:
-    """What cannot be read is named in `notes`, and the rest still read."""
-    try:
-        with _open(file.path) as stream:
-            unpack(Source(file.name, stream, on_read=on_read), visit, notes, ExpansionLimit(file.size))
-    except READ_ERRORS as error:
-        notes.append(unreadable_note(file.name, error))
+class Unpacker:
+    """Opens in two steps, so that an export need not be converted to be passed over. Damage goes into `notes`."""
+
+    def __init__(self, notes: list[str]) -> None:
+        self.notes = notes
+        self._limit = ExpansionLimit(0)
+
+    def files_in(self, file: File, visit: Visit, on_read: Callable[[int], None] = lambda _: None) -> None:
+        """Visits the file, or for an archive the files in it."""
+        outer, self._limit = self._limit, ExpansionLimit(file.size)
+        try:
+            with _open(file.path) as stream:
+                unpack(Source(file.name, stream, on_read=on_read), visit, self.notes, self._limit, converts=False)
+        except READ_ERRORS as error:
+            self.notes.append(unreadable_note(file.name, error))
+        finally:
+            self._limit = outer
+
+    def parts_of(self, source: Source, visit: Visit) -> None:
+        """Visits the file, or the logs of an export, or the parts of an e-mail."""
+        unpack(source, visit, self.notes, self._limit)
 
 
-def is_sent(source: Source) -> bool:
-    """Whether somebody has chosen it already: it is in a bundle, also an unzipped one, or is part of an e-mail."""
+def is_bundled(source: Source) -> bool:
+    """Also if the bundle was unzipped."""
     where = os.path.abspath(source.path).replace(os.sep, "/") if source.path else source.name
-    return isinstance(source, BundledSource) or INPUTS in where or bool(MAIL_PART.search(source.name))
+    return isinstance(source, BundledSource) or INPUTS in where
 
 
 def unreadable_note(name: str, error: BaseException) -> str:

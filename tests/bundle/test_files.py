@@ -13,6 +13,7 @@ import pytest
 
 from ddpdoctor.bundle.redact.key import Key
 from ddpdoctor.bundle.redact.redactor import Redactor
+from ddpdoctor.model import PassedOver
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.read.bundle_layout import INPUTS, MANIFEST
 from ddpdoctor.triage.inbox import diagnose
@@ -129,7 +130,7 @@ def test_a_damaged_file_is_named_and_the_rest_are_read(damage, bundle, rulebook)
 
 def test_binaries_are_left_out_and_named(job, rulebook, tmp_path):
     (job / "model.pt").write_bytes(b"PK\x03\x04weights")
-    assert save(rulebook, [job], tmp_path / "b.zip").left_out == ["model.pt"]
+    assert save(rulebook, [job], tmp_path / "b.zip").left_out == [PassedOver("binary", 1, ("model.pt",))]
     assert "weights" not in everything_in(tmp_path / "b.zip")
     assert explain(rulebook, tmp_path / "b.zip") == explain(rulebook, job)
 

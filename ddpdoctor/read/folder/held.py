@@ -12,7 +12,7 @@ from ddpdoctor.read.folder.content import END_BYTES, plain_text
 from ddpdoctor.read.folder.names import Kind, folders_of
 from ddpdoctor.read.logs import WHOLE_BYTES
 from ddpdoctor.read.passed_over import Reason, Tally
-from ddpdoctor.read.sources import File, Visit, unreadable_note, visit_file
+from ddpdoctor.read.sources import File, Unpacker, Visit, unreadable_note
 from ddpdoctor.read.stream import READ_ERRORS, Source
 
 # Of an archive's files, which wait in memory.
@@ -55,17 +55,17 @@ class Held:
     @property
     def ends(self) -> str:
         found: list[str] = []
-        self.visit(lambda source: found.append(ends_of(source)), [])
+        self.visit(lambda source: found.append(ends_of(source)), Unpacker([]))
         return "".join(found[:1])
 
-    def visit(self, visit: Visit, notes: list[str]) -> None:
+    def visit(self, visit: Visit, unpacker: Unpacker) -> None:
         try:
             if isinstance(self.content, bytes):
                 visit(Source(self.name, io.BytesIO(self.content)))
             elif os.path.isfile(self.content):
-                visit_file(File(self.name, self.content, os.path.getsize(self.content)), visit, notes)
+                unpacker.files_in(File(self.name, self.content, os.path.getsize(self.content)), visit)
         except READ_ERRORS as error:
-            notes.append(unreadable_note(self.name, error))
+            unpacker.notes.append(unreadable_note(self.name, error))
 
 
 class Holder:

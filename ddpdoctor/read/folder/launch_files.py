@@ -6,11 +6,10 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.read.folder.held import Held
-from ddpdoctor.read.folder.mentions import Index, base_name, code_lines, files_named
+from ddpdoctor.read.folder.mentions import Index, base_name, code_lines, files_named, shared_length
 from ddpdoctor.read.folder.names import NOT_IN_USE, folders_of
 from ddpdoctor.read.folder.shown import Shown, started_by
 from ddpdoctor.read.launch import COMMAND_WORDS, NODE_FILE, read_launches
@@ -59,7 +58,9 @@ class LaunchFiles:
             chosen = [start for start in starts if self._distance(start.files[0]) == self._distance(starts[0].files[0])]
             return self._with_named([*named, *(start.files[0] for start in chosen)]) or self._sole()
         commands = [start for start in starts if not start.is_config]
-        launches = self._shown.launches + [item for file in named for item in self._parse(file) if isinstance(item, Launch)]
+        launches = self._shown.launches + [
+            item for file in named for item in self._parse(file) if isinstance(item, Launch)
+        ]
         if self._shown.has_launch_file:
             commands = []
         elif callers := [start for start in commands if set(start.files[1:]) & set(named)]:
@@ -146,7 +147,9 @@ class LaunchFiles:
         if any(host == launch.master_addr for host, _ in masters for launch in known):
             return True
         is_remote = all(host and address_kind(host) != "loopback" for host, _ in masters)
-        return False if is_remote and all(address_kind(each.master_addr or "") == "loopback" for each in known) else None
+        return (
+            False if is_remote and all(address_kind(each.master_addr or "") == "loopback" for each in known) else None
+        )
 
     def _has_the_launcher(self, launches: list[Launch]) -> bool | None:
         """Against the commands and settings that the output shows."""
@@ -188,7 +191,7 @@ class LaunchFiles:
 
     def _below_logs(self, file: Held) -> list[str]:
         """The file's folders, from where its path and the nearest log's part."""
-        return file.folders[max(len(commonprefix([file.folders, each])) for each in self._log_folders) :]
+        return file.folders[max(shared_length(file.folders, each) for each in self._log_folders) :]
 
     def _distance(self, file: Held) -> tuple[int, int]:
         """Least for a file beside a log, then for one above it."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from operator import eq
 
 from ddpdoctor.model.stacks import Frame, is_library
 from ddpdoctor.read.folder.held import Held
@@ -44,6 +46,11 @@ def base_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
+def shared_length(first: list[str], second: list[str]) -> int:
+    """How many folders they begin with in common."""
+    return sum(1 for _ in takewhile(bool, map(eq, first, second)))
+
+
 class Index:
     def __init__(self, files: Iterable[Held]) -> None:
         self._by_name: dict[str, list[Held]] = defaultdict(list)
@@ -60,8 +67,7 @@ class Index:
         is_installed = is_library(Frame("", path.replace("\\", "/"), 0))
 
         def shared(file: Held) -> int:
-            pairs = zip(reversed(file.folders), reversed(folders), strict=False)
-            return next((at for at, (own, named) in enumerate(pairs) if own != named), min(map(len, (file.folders, folders))))
+            return shared_length(file.folders[::-1], folders[::-1])
 
         def may_be(file: Held) -> bool:
             extra = file.folders[: len(file.folders) - shared(file)]

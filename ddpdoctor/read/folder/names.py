@@ -51,7 +51,6 @@ DATA = re.compile(r"(?:\w+[_-])?(?:data(?:sets?)?|corpus|corpora|samples|caption
 NOT_IN_USE = re.compile(
     r"(?<![a-z])(?:tests?|examples?|docs?|old|bak|backups?|orig|unused|legacy|deprecated|archived?|templates?)(?![a-z])"
 )
-ARCHIVE = re.compile(r"\.(?:zip|tgz|tar(?:\.\w{2,4})?)$", re.IGNORECASE)
 PROJECT_FILE = re.compile(r"readme.*|pyproject\.toml|setup\.(?:py|cfg)|licen[cs]e.*|requirements\.txt")
 
 

@@ -10,7 +10,7 @@ from ddpdoctor.read.bundle_layout import INPUTS, own_file_kind
 from ddpdoctor.read.credentials import has_credentials_name, is_credentials
 from ddpdoctor.read.encoding import decode, is_binary
 from ddpdoctor.read.evidence import Evidence
-from ddpdoctor.read.exports import is_export
+from ddpdoctor.read.exports import JOB_OUTPUT, is_export
 from ddpdoctor.read.folder import names
 from ddpdoctor.read.folder.content import Text, is_json, is_log_export, is_structured_output
 from ddpdoctor.read.folder.crowds import CROWD, may_be_output, thin_out
@@ -19,9 +19,10 @@ from ddpdoctor.read.folder.listing import Folder, walk
 from ddpdoctor.read.folder.names import Kind, Place
 from ddpdoctor.read.folder.texts import Texts
 from ddpdoctor.read.logs import LogReader
+from ddpdoctor.read.names import ARCHIVE_SUFFIX
 from ddpdoctor.read.passed_over import Reason, Tally
 from ddpdoctor.read.record.names import is_temporary, split_name
-from ddpdoctor.read.sources import File, Visit, is_sent, unreadable_note, visit_file
+from ddpdoctor.read.sources import File, Unpacker, Visit, is_bundled, unreadable_note
 from ddpdoctor.read.stream import Source
 
 NEVER_READ: dict[Kind, Reason] = {"credentials": "credentials", "binary": "binary", "source": "code"}
@@ -38,8 +39,9 @@ class _OnlyData(Exception):
 class Selection:
     """Calls `visit` on the files that it chooses, and counts the others in `passed_over`."""
 
-    def __init__(self, visit: Visit, reader: LogReader, notes: list[str], passed_over: Tally) -> None:
-        self._visit, self._reader, self._notes, self._passed_over = visit, reader, notes, passed_over
+    def __init__(self, visit: Visit, reader: LogReader, unpacker: Unpacker, passed_over: Tally) -> None:
+        self._visit, self._reader, self._unpacker, self._passed_over = visit, reader, unpacker, passed_over
+        self._notes = unpacker.notes
         self._holder = Holder(passed_over)
         self._texts = Texts(reader)
         self._programs: list[Held] = []  # code, scripts and configs
@@ -71,7 +73,7 @@ class Selection:
             self.offer(source)
 
         try:
-            visit_file(file, offer, self._notes, on_read)
+            self._unpacker.files_in(file, offer, on_read)
         except _OnlyData:
             self._passed_over.add("data", file.name)
 
@@ -80,7 +82,7 @@ class Selection:
         self._files += 1
         self._is_project |= bool(names.PROJECT_FILE.fullmatch(names.base_name(name)))
         kind = names.kind_of(name)
-        if is_sent(source) and not self._place(name):
+        if is_bundled(source) and not self._place(name):
             self._take(source, is_output=kind not in MAY_HAVE_RUN)
         elif installed := names.installed_folder(name):
             self._passed_over.add("folder", *{f"{installed}/"} - self._installed)
@@ -105,7 +107,7 @@ class Selection:
         for held in aside:
             is_beside = split_name(held.name)[0] in with_output and not names.is_data(held.name)
             if is_beside or not has_output:
-                held.visit(self.offer, self._notes)
+                held.visit(self.offer, self._unpacker)
             else:
                 self._aside.append(held)
         if not (has_output or self._output):
@@ -120,16 +122,16 @@ class Selection:
 
             used = used_programs(self._programs, evidence, self._reader, has_output=has_output or bool(self._output))
             for held in used:
-                held.visit(self._take_program, self._notes)
+                held.visit(self._take_program, self._unpacker)
             self._programs = [held for held in self._programs if held not in used]
         left: dict[Reason, list[str]] = {}
         for held in (*self._programs, *self._aside, *self._writings):
             left.setdefault(held.reason, []).append(held.name)
         for folder, kind, files in self._unopened:
-            reason = folder.place or ("docs" if kind == "page" else "data")
+            reason: Reason = folder.place or ("docs" if kind == "page" else "data")
             self._passed_over.add_from(reason, folder.name, files)
-        for reason, own in left.items():
-            self._passed_over.add_many(reason, own)
+        for why, own in left.items():
+            self._passed_over.add_many(why, own)
 
     def _sort(self, folder: Folder, thinned: dict[Kind, dict[str, list[str]]]) -> Iterator[File]:
         self._places[folder.name] = folder.place
@@ -178,7 +180,7 @@ class Selection:
             self._passed_over.add("folder", f"{name}/")
         elif not stat.S_ISREG(status.st_mode):
             self._notes.append(f"{name}: skipped, not a regular file")
-        elif names.ARCHIVE.search(name) and not self._reads_aside and (place or names.is_data(name)):
+        elif ARCHIVE_SUFFIX.search(name) and not self._reads_aside and (place or names.is_data(name)):
             self._aside.append(Held(name, "unknown", "data", path))
         else:
             yield File(name, path, status.st_size)
@@ -197,7 +199,7 @@ class Selection:
             self._passed_over.add(place, source.name)
 
     def _shows_output(self, source: Source) -> bool:
-        if is_structured_output(source.name, source.head) or is_log_export(source.name, source.head):
+        if _is_output_by_form(source):
             return True
         return not is_binary(source) and not is_json(decode(source.head)) and Text(ends_of(source)).is_output
 
@@ -206,14 +208,12 @@ class Selection:
         is_data = names.is_data(name) and not self._reads_aside
         if kind in ("manual", "notes"):
             self._writings += self._holder.hold(source, kind, "docs")
-        elif is_structured_output(name, source.head) and (not is_data or own_file_kind(source.head)):
-            self._take(source)
-        elif is_log_export(name, source.head) and not is_data:
+        elif own_file_kind(source.head) or (not is_data and _is_output_by_form(source)):
             self._take(source)
         elif kind == "config":
             self._programs += self._holder.hold(source, kind, "launch")
         elif is_binary(source) and not is_export(name, source.head):
-            self._passed_over.add("binary", name)
+            self._offer_binary(source, kind)
         elif kind == "log":
             self._offer_log(source)
         elif kind == "ticket" and not any(map(str.isdigit, names.base_name(name))):
@@ -222,10 +222,19 @@ class Selection:
             self._passed_over.add("folder", name)
         elif is_data and kind != "page":
             self._put_aside(source, "unknown", "data")
-        elif is_json(head) and kind != "page":
-            self._passed_over.add("data", name)
-        else:
+        elif kind == "page" or not (is_json(head) or name.lower().endswith((".csv", ".tsv", ".xml"))):
             self._offer_text(source, kind)
+        elif JOB_OUTPUT.search(head):  # an export of an unknown form, if there is no other log
+            self._writings += self._holder.hold(source, kind, "other")
+        else:
+            self._passed_over.add("data", name)
+
+    def _offer_binary(self, source: Source, kind: Kind) -> None:
+        """A log in an unknown encoding looks binary, and its reader says so."""
+        if kind in ("log", "ticket") or (kind == "unknown" and names.HINT.search(names.base_name(source.name))):
+            self._take(source, is_output=False)
+        else:
+            self._passed_over.add("binary", source.name)
 
     def _offer_log(self, source: Source) -> None:
         """A name such as `experiment_log.txt` or `data/node1.txt` is less sure than `.log`."""
@@ -259,7 +268,7 @@ class Selection:
             elif verdict == "other":
                 self._writings.append(held)
             else:
-                held.visit(self._take if verdict == "output" else self._take_program, self._notes)
+                held.visit(self._take if verdict == "output" else self._take_program, self._unpacker)
 
     def _open_the_rest(self) -> None:
         """Slow for a large folder, but the alternative is to say nothing."""
@@ -282,7 +291,7 @@ class Selection:
                 is_few = len(writings) <= CROWD // 5 and not self._is_project
                 is_read = self._files == 1 or (not text.is_advice and (text.is_surely_output or is_few))
             if is_read:
-                held.visit(self._take if Text(held.ends).is_output else self._take_program, self._notes)
+                held.visit(self._take if Text(held.ends).is_output else self._take_program, self._unpacker)
             else:
                 self._writings.append(held)
 
@@ -298,5 +307,9 @@ class Selection:
             self._take(source, is_output=False)
 
 
+def _is_output_by_form(source: Source) -> bool:
+    return is_structured_output(source.name, source.head) or is_log_export(source.name, source.head)
+
+
 def _may_be_output(folder: Folder, file: str) -> bool:
-    return bool(names.ARCHIVE.search(file)) or file.endswith(".gz") or may_be_output(folder.path + file)
+    return bool(ARCHIVE_SUFFIX.search(file)) or file.endswith(".gz") or may_be_output(folder.path + file)
