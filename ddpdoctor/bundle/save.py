@@ -27,7 +27,7 @@ from ddpdoctor.model import PassedOver, Report
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.rule_schema import Rulebook
 from ddpdoctor.pipeline import Diagnosis
-from ddpdoctor.read.bundle_layout import MEASUREMENTS
+from ddpdoctor.read.bundle_layout import DRAFT_PREFIX, MEASUREMENTS
 from ddpdoctor.read.bundle_manifest import STAND_IN_NOTE
 from ddpdoctor.read.collect import Collector
 from ddpdoctor.read.evidence import Evidence
@@ -181,7 +181,7 @@ def draft_bundle(output: Path, rulebook: Rulebook) -> Iterator[Draft]:
     if output.exists() and not output.is_file():
         raise InputError(f"cannot write a bundle to {output}: it is not a regular file")
     with writing(output):
-        folder = tempfile.TemporaryDirectory(prefix=".ddpdoctor-", dir=output.resolve().parent)
+        folder = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=output.resolve().parent)
     with folder:
         yield Draft(output, Path(folder.name), rulebook)
 

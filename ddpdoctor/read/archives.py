@@ -131,16 +131,16 @@ def _zip_members(source: Source, limit: ExpansionLimit, notes: list[str]) -> Ite
 
     with archive:
         files = [info for info in archive.infolist() if not info.is_dir() and not info.filename.startswith("__MACOSX/")]
-        unread = {info.filename: info for info in files}
+        unread, own_kind = {info.filename: info for info in files}, Source
         if bundle_layout.MANIFEST in unread:
             manifest = read_manifest(bundled(source.name, bundle_layout.MANIFEST), source.name)
             notes += manifest_notes(source.name, manifest, notes)
             kind = RedactedSource if manifest.stand_ins else BundledSource
             for entry in manifest.inputs:  # under their original names, so that the report is the same
                 yield entry.name, partial(bundled, path=entry.path, kind=kind)
-            files = list(unread.values())  # added by hand
+            files, own_kind = list(unread.values()), BundledSource  # added by hand
         for info in files:
-            yield f"{source.name}/{info.filename}", partial(member, info=info)
+            yield f"{source.name}/{info.filename}", partial(member, info=info, kind=own_kind)
 
 
 def _tar_members(source: Source, limit: ExpansionLimit) -> Iterator[tuple[str, Member]]:

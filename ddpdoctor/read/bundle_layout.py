@@ -16,6 +16,7 @@ FOLDER = "ddpdoctor-bundle/"
 MANIFEST = f"{FOLDER}manifest.json"
 INPUTS = f"{FOLDER}inputs/"
 MEASUREMENTS = "measurements.json"
+DRAFT_PREFIX = ".ddpdoctor-"  # of the folder in which a bundle is built
 
 HOST_STAND_IN = re.compile(r"(?:host|job)-[a-z0-9][bdfghjkmnpqrstvwxz]{5}(?![a-z0-9])")
 

@@ -55,7 +55,7 @@ def write_archive(folder: Path, output: Path, deadline: float) -> list[str]:
     own_names = _own_names(redactor)
     draft = output.with_name(f".{output.name}.new")
     try:
-        with new_bundle(draft, output, [], []) as writer:
+        with new_bundle(draft, output) as writer:
             for name, content in list(files.items()):
                 redacted = None
                 with leaving_out(name):

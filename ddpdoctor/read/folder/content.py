@@ -9,7 +9,7 @@ from typing import Literal
 from ddpdoctor.read import pods
 from ddpdoctor.read.bundle_layout import is_bundle_start, own_file_kind
 from ddpdoctor.read.encoding import decode
-from ddpdoctor.read.exports import is_export
+from ddpdoctor.read.exports import JOB_OUTPUT, is_export
 from ddpdoctor.read.logs import LogReader
 from ddpdoctor.read.prose import PERSONAL, SMALL_WORD
 from ddpdoctor.read.record.names import is_record, is_report
@@ -46,6 +46,7 @@ LAUNCH_LINE = re.compile(
     re.MULTILINE,
 )
 KUBECTL_STATE = re.compile(r"""\b(?:containerStatuses|involvedObject|resourceVersion|phase|uid|managedFields)["']?:""")
+TIME = re.compile(r"\d\d:\d\d:\d\d|\b1\d{9}")
 LOG_RECORD = re.compile(r'"(?:log|message|msg|MESSAGE|event)"\s*:\s*"')
 LOG_FIELD = re.compile(r'"(?:stream|level|levelname|severity|asctime|@?timestamp|time|ts|rank|host|hostname)"\s*:')
 
@@ -69,6 +70,12 @@ def is_structured_output(name: str, head: bytes) -> bool:
 def is_log_export(name: str, head: bytes) -> bool:
     """Notebooks and Word files are read as exports too, but most are not about this job."""
     return not name.lower().endswith((".ipynb", ".docx")) and is_export(name, head)
+
+
+def is_unknown_export(head: str) -> bool:
+    """Whether a table's rows are the lines of a log, each with its time. A data set has a whole error in one cell."""
+    rows = [row for row in head.splitlines() if JOB_OUTPUT.search(row)]
+    return len(rows) > 1 and len(TIME.findall(head)) >= len(rows) and not any("\\n " in row for row in rows)
 
 
 def is_json(text: str) -> bool:

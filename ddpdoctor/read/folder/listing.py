@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from ddpdoctor.read.bundle_layout import DRAFT_PREFIX
 from ddpdoctor.read.folder.names import INSTALLED, KIND_OF_SUFFIX, Kind, Place, place_of
 from ddpdoctor.read.passed_over import Tally
 from ddpdoctor.read.sources import unreadable_note
@@ -41,6 +42,8 @@ def walk(root: str, prefix: str, named: Collection[str], notes: list[str], passe
         if name != prefix and name.endswith("test/") and any(file.startswith("test_") for file in files):
             place = place or "tests"  # else `test` may be the name of a run
         for folder in sorted(folders, reverse=True):
+            if folder.startswith(DRAFT_PREFIX):
+                continue
             if folder[0] == "." or folder in INSTALLED or (is_environment and folder in ENVIRONMENT_FOLDERS):
                 passed_over.add("folder", f"{name}{folder}/")
             else:

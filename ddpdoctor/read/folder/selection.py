@@ -12,7 +12,7 @@ from ddpdoctor.read.encoding import decode, is_binary
 from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.exports import JOB_OUTPUT, is_export
 from ddpdoctor.read.folder import names
-from ddpdoctor.read.folder.content import Text, is_json, is_log_export, is_structured_output
+from ddpdoctor.read.folder.content import Text, is_json, is_log_export, is_structured_output, is_unknown_export
 from ddpdoctor.read.folder.crowds import CROWD, may_be_output, thin_out
 from ddpdoctor.read.folder.held import Held, Holder, ends_of
 from ddpdoctor.read.folder.listing import Folder, walk
@@ -224,7 +224,9 @@ class Selection:
             self._put_aside(source, "unknown", "data")
         elif kind == "page" or not (is_json(head) or name.lower().endswith((".csv", ".tsv", ".xml"))):
             self._offer_text(source, kind)
-        elif JOB_OUTPUT.search(head):  # an export of an unknown form, if there is no other log
+        elif is_unknown_export(head):  # its reader says that it is not understood
+            self._take(source)
+        elif JOB_OUTPUT.search(head):
             self._writings += self._holder.hold(source, kind, "other")
         else:
             self._passed_over.add("data", name)

@@ -58,7 +58,7 @@ def test_a_bundle_remembers_that_an_export_was_cut(bundle, rulebook):
 
 @pytest.mark.parametrize("form", [form for form in EXPORTS if form != "ticket.docx"])
 def test_an_older_bundle_holds_the_export_itself(form, rulebook, tmp_path):
-    with new_bundle(tmp_path / "old.zip", tmp_path, [], []) as writer:
+    with new_bundle(tmp_path / "old.zip", tmp_path) as writer:
         writer.add(form, [as_bytes(EXPORTS[form])])
         writer.manifest.stand_ins = "abcd"
     assert explain(rulebook, tmp_path / "old.zip").findings[0].title == TITLE

@@ -93,7 +93,7 @@ def test_a_record_that_passed_through_windows_is_whole(encoding, tmp_path, colle
 def test_other_programs_files_of_the_same_names_are_still_logs(tmp_path, collect):
     (tmp_path / "record.jsonl").write_text('{"step": 1, "loss": 2.5}\n')
     (tmp_path / "report.json").write_text('{"error": "NCCL timeout"}\n')
-    evidence = collect(tmp_path)
+    evidence = collect(*tmp_path.iterdir())
     assert (len(evidence.logs), evidence.records, evidence.gaps) == (2, [], [])
 
 
