@@ -104,7 +104,7 @@ def test_in_every_encoding_and_wrapping(wrapping, rulebook, redactor, tmp_path):
 def test_accented_names_and_secrets_in_any_two_encodings(labelled, in_prose, rulebook, redactor, tmp_path):
     (job := tmp_path / "job").mkdir()
     text = LOG.replace("mmoreau", "müller") + "cd /home/émilie\nssh françois@kestrel9\nPASSWORD=sésame-4711\n"
-    files = {"a.log": text.encode(labelled), "b.txt": "müller, émilie and françois use sésame-4711\n".encode(in_prose)}
+    files = {"a.log": text.encode(labelled), "b.log": "müller, émilie and françois use sésame-4711\n".encode(in_prose)}
     for name, content in files.items():
         (job / name).write_bytes(content)
     assert save(rulebook, [job], tmp_path / "b.zip", redactor).same_diagnosis
