@@ -102,6 +102,8 @@ def redacted_measurements(measurements: Any, redactor: Redactor) -> bytes:
     replace = cache(redactor.text)
 
     def new_string(key: str, text: str) -> str:
+        if key == "uuid" and not text.startswith(("GPU-", "MIG-")):  # as torch gives it
+            return replace(f"GPU-{text}").removeprefix("GPU-")
         # A variable's name may be all that marks its value as a secret.
         return replace(f"{key}={text}").partition("=")[2] if key.isupper() else replace(text)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ddpdoctor.bundle.redact.redactor import Redactor
 from ddpdoctor.model.text import count, listing, natural_key
 
-KINDS = {"host": "host name", "address": "address", "user": "user name"}
+KINDS = {"host": "host name", "address": "address", "user": "user name", "gpu": "GPU UUID"}
 SHOWN_OF_EACH_KIND = 6
 
 

@@ -23,6 +23,16 @@ _NOT_CODE = r"(?![\w(\[]|\.\w)"
 _LETTER = r"\w\ufffd"  # in a Latin-1 file, an accented letter is read as U+FFFD
 _USER = rf"(?P<found>[A-Za-z_\xc0-\xff\ufffd][{_LETTER}.-]{{0,62}}[{_LETTER}]|[A-Za-z])"
 _USER_AT = rf"(?<![{_LETTER}.+-])[{_LETTER}.+-]{{1,64}}@"
+# Clusters give each user a folder there, at times below its first letter or a volume, beside some that all share.
+_FOLDER_OF_USERS = (
+    r"(?:/[a-z]{0,8}scratch\d{0,3}|(?<![\w.])/u|/(?:user|homes|people)(?=/[a-z]/))/(?:sd/|gpfs/|users?/)?(?:[a-z]/)?"
+)
+_SHARED_FOLDER = (
+    r"(?:data(?:set)?|checkpoint|ckpt|model|log|output|run|job|result|cache|te?mp|shared?|project|proj|group|work(?:space|dir)?"
+    r"|local|user|env|v?env|conda|miniconda|container|image|software|app|wandb|hf|huggingface|slurm|code|src|exp(?:eriment)?"
+    r"|train|torch|triton|public|common|sd|gpfs)s?(?![a-z])"
+)
+_ACCOUNT = r"(?P<found>[a-z][a-z0-9_-]{1,30}[a-z0-9](?:\.[a-z]{2,30}(?=/))?)(?![\w.-]*\w)"
 _SURE_ENDINGS = ("com", "org", "edu", "gov", "internal", "intranet", "lan", "corp", "localdomain", "cluster.local")
 _OTHER_ENDINGS = ("net", "io", "ai", "local", "cloud", "cluster", "de", "fr", "uk", "ch", "cn", "jp", "ca", "eu", "fi")
 
@@ -83,7 +93,13 @@ _PATTERNS: dict[Kind, list[Search]] = {
         ),
     ],
     "user": [
-        Search(["/home", "users/", "users\\"], rf"(?:/home[s\d]?/|[/\\][Uu]sers(?:/|\\{{1,2}})){_USER}"),
+        Search(
+            ["/home", "users/", "users\\"],
+            rf"(?:/home[s\d]?/(?:[a-z]/(?=[a-z]{2}))?|[/\\][Uu]sers(?:/|\\{{1,2}})){_USER}",
+        ),
+        Search(
+            ["scratch", "/u/", "/user/", "/homes/", "/people/"], rf"{_FOLDER_OF_USERS}(?!{_SHARED_FOLDER}){_ACCOUNT}"
+        ),
         Search(["user", "logname"], rf"(?:(?<![A-Za-z])(?:USER(?:NAME)?|LOGNAME)|UserId){_IS_SET}{_USER}"),
         Search(["user"], rf"(?i)(?:(?<![a-z])user(?:_?name)?{_IS_SET}|--user(?:name)?[= ]){_USER}{_NOT_CODE}"),
         Search(["logged in as", "for user "], rf"(?:logged in as:?|for user) '?{_USER}"),

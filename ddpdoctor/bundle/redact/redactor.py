@@ -9,6 +9,7 @@ import socket
 from collections import defaultdict
 
 from ddpdoctor.bundle.redact.addresses import AddressReplacer
+from ddpdoctor.bundle.redact.gpus import GpuReplacer
 from ddpdoctor.bundle.redact.key import Key, choose_key
 from ddpdoctor.bundle.redact.names import NameReplacer
 from ddpdoctor.bundle.redact.occurrences import find_names
@@ -37,6 +38,7 @@ class Redactor:
         self.replaced: dict[str, dict[str, str]] = defaultdict(dict)  # by kind: original, stand-in
         self.names = NameReplacer(key, vocabulary(rulebook), self.replaced)
         self._addresses = AddressReplacer(key, self.replaced["address"])
+        self._gpus = GpuReplacer(key, self.replaced["gpu"])
         self._finder = SecretFinder(load_formats())
         self._secrets = KnownSecrets(self.names.is_word)
 
@@ -53,7 +55,7 @@ class Redactor:
 
     def text(self, text: str, *, is_python: bool = False) -> str:
         text = _without_escapes(self._secrets.replace(self._without_secrets(text, is_python)))
-        text = self.names.replace(self._addresses.replace(text))
+        text = self.names.replace(self._addresses.replace(self._gpus.replace(text)))
         for escape, space in _AS_SPACE.items():
             text = text.replace(space, escape)
         return text

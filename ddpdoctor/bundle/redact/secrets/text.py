@@ -28,9 +28,8 @@ _MARGIN = re.compile(
 _SAME_LENGTH = str.maketrans(
     {old: new for old, new in LOOKALIKES.items() if len(new) == 1} | {"\r": "\n", "\uff1a": ":", "\uff1d": "="}
 )
-_ESCAPE = re.compile(
-    r"""\\u[0-9a-fA-F]{4}|\\[ntr"'/\\]|""(?=.)|&(?:quot|#34|#39|#x27|amp|lt|gt);|%(?:2[0267C]|3[AD])"""
-)
+_ESCAPE = re.compile(r"""\\u[0-9a-fA-F]{4}|\\[ntr"'/\\]|""|&(?:quot|#34|#39|#x27|amp|lt|gt);|%(?:2[0267C]|3[AD])""")
+_URL_ENCODED = re.compile(r"(?i:key|token|password|secret)(?:%22%3A|%3D)")
 _UNESCAPED = {"\\n": "\n", "\\t": "\t", "\\r": " ", "&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'"}
 _UNESCAPED |= {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 
@@ -109,7 +108,10 @@ class Unescaped:
         self._pieces: list[str] = []
         self._starts, self._origins = [0], list[int]()
         for start, end in parts:
+            is_csv, is_url = text[start - 1, start] == '"', _URL_ENCODED.search(text.plain, start, end)
             for escape in _ESCAPE.finditer(text.plain, start, end):
+                if (escape[0] == '""' and not is_csv) or (escape[0][0] == "%" and not is_url):
+                    continue
                 self._add(text[start, escape.start()], start)
                 self._add(_unescaped(escape[0]), escape.start())
                 start = escape.end()

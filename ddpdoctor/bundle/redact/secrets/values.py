@@ -45,7 +45,9 @@ _ALTERNATIVE = re.compile(
 )
 _YAML_PROPERTIES = re.compile(r"(?:(?:!!?[a-z]+|&[\w-]+(?= +\S))(?: +|$)){0,2}", re.MULTILINE)
 _BLOCK_START = re.compile(r"(?P<scalar>[|>][-+\d]{0,2})?[ \t]*(?:(?<=\s)#.*)?$", re.MULTILINE)
-_REST_OF_LINE = re.compile(r"""(?:(?![ \t]+#|[,;]? +["']?[\w-]{1,40}["']?(?:: |=\S)| +[|\u2502])[^\n\0])*""")
+# Up to a comment, the next key, or the next column of a table.
+_NEXT_FIELD = r"""#|["']?[\w-]{1,40}["']?(?:: |=\S| \.\.\.)|[|\u2502](?!\S)"""
+_REST_OF_LINE = rf"[^\s\0]*(?:[^\S\n]+(?!{_NEXT_FIELD})[^\s\0]+){{0,100}}"
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|api-?key|negotiate|key) +(?=\S)")
 _SPACE = re.compile(r"\s*")
 
@@ -246,8 +248,7 @@ class ValueReader:
         return last_word in ("value", "default") or (last_word not in ABOUT and is_unlike_a_word(self.text[span]))
 
     def _rest_of_line(self, at: int) -> Span:
-        found = _REST_OF_LINE.match(self.text.plain, at)
-        value = found[0].rstrip() if found else ""
+        value = self.text[at, self.text.skip(_REST_OF_LINE, at)]
         if value.endswith((",", "}", ")")) and " " not in value:
             return self.word(at)[0]
         return at, at + len(value)
