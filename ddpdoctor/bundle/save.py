@@ -6,6 +6,7 @@ still grows cannot gain a name between the pass that finds names and the pass th
 
 from __future__ import annotations
 
+import gc
 import itertools
 import json
 import os
@@ -93,6 +94,7 @@ class Draft:
         if redactor:
             learn_from(diagnosis.evidence, report, redactor)
             diagnosis.evidence.clear()
+            gc.collect()  # what the analysis made of it refers to itself
             self._write_redacted(whole, measured, redactor, progress)
         elif measured or not self._copy.exists():
             self._write_plain(whole, measured)

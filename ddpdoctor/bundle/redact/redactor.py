@@ -19,7 +19,7 @@ from ddpdoctor.bundle.redact.secrets.known import KnownSecrets
 from ddpdoctor.bundle.redact.secrets.python import within_literals
 from ddpdoctor.bundle.redact.words import vocabulary
 from ddpdoctor.model.rule_schema import Rulebook
-from ddpdoctor.read.clean import ESCAPES
+from ddpdoctor.read.clean import ESCAPE_STARTS, ESCAPES
 
 MAX_SECRET_CHARACTERS = 4000  # by which a longer one is known
 
@@ -29,7 +29,6 @@ _ESCAPE = re.compile(r"""\b[A-Z]:\\[^\s"']*|\\\\|\\[ntr/]|\\u00[2-7][0-9a-fA-F]|
 _ENDS_A_VALUE = re.compile(r"""[\s"'\\,;&|)\]}]""")
 _JSON_NUMBER = re.compile(r"-?[\d.]+(?:e-?\d+)?")
 _JSON_KEY = re.compile(r'"\s*:\s*\[?$')
-_ESCAPE_STARTS = ("\x1b", "\x08", "^[", "1b[", "033[")
 
 
 class Redactor:
@@ -67,7 +66,7 @@ class Redactor:
         return self._secrets.stand_in(value) if is_secret else None
 
     def _without_secrets(self, text: str, is_python: bool = False) -> str:
-        if not text.isascii() or any(start in text for start in _ESCAPE_STARTS):
+        if any(start in text for start in ESCAPE_STARTS):
             text = ESCAPES.sub("", text)  # a colour may stand in the middle of a secret or a name
         pieces, copied = [], 0
         found = self._finder.find(text)

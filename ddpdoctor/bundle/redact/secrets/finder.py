@@ -111,8 +111,8 @@ class _Search:
             for line in text.lines_with(self._present.intersection(search.literals))
             for each in search.pattern.finditer(text.raw, *line)
         ]
-        if not text.raw.isascii():
-            found += patterns.OTHER_SCRIPTS.finditer(text.raw.replace("\uff1a", ":"))
+        if any(word in text.raw for word in patterns.OTHER_SCRIPTS):
+            found += patterns.AFTER_OTHER_SCRIPT.finditer(text.plain)
         for each in found:
             is_escaped = "\\" in each[0] or text.raw.startswith("\\", each.end())
             if is_escaped and self._is_in_string(each.span("found"), whole=True):

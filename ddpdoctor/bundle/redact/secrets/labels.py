@@ -25,7 +25,8 @@ _WEAK = _words(f"{_SERVICES} session sessionid signature sig salt dsn webhook li
 STEMS = {
     **dict.fromkeys(("secret", "passw", "passphrase", "passcode", "pwd", "cred", "cookie", "apikey", "accesskey"), ""),
     **dict.fromkeys(("api_tokens", "hf_tokens", "auth_tokens", "access_tokens", "authorization", "bearer"), ""),
-    **dict.fromkeys(("pass", "pw", "pat", "auth", "keys", "key"), "(?![a-z])"),
+    **dict.fromkeys(("pw", "pat", "auth", "keys", "key"), "(?![a-z])"),
+    "pass": r"""(?:(?<=[\w.-]pass)(?![a-z])|(?=["']? ?[=:]))""",  # alone, it is mostly the verb
     **dict.fromkeys(_WEAK, """(?=["']? ?[=:])"""),
     "token": "(?!i[sz]|s(?!ecret))",
 }

@@ -27,8 +27,9 @@ PATTERNS = [
     ),
 ]
 # The word for a password, a key or a token in Chinese, Japanese, Korean and Russian. `Text.lowered` holds only ASCII.
-OTHER_SCRIPTS = re.compile(
-    r"(?:密码|密碼|密钥|口令|令牌|パスワード|비밀번호|[Пп]ароль) ?(?:[:=是为は] ?){1,2}(?P<found>[!-~]{4,})"
+OTHER_SCRIPTS = ("密码", "密碼", "密钥", "口令", "令牌", "パスワード", "비밀번호", "ароль")
+AFTER_OTHER_SCRIPT = re.compile(
+    rf"(?:{'|'.join(OTHER_SCRIPTS)}) ?(?:[:=是为は] ?){{1,2}}(?P<found>[!#-&(-\[\]-~]{{4,}})"
 )
 
 _KEY_START = re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-*|PuTTY-User-Key-File")

@@ -34,7 +34,8 @@ _DEFAULT = re.compile(r"\$\{(?:\w+:?[-=]|(?:oc\.)?env:\w+, ?)(.*)\}")
 _CALLEE = re.compile(r"(?:await )?[A-Za-z_][\w.]{0,100}(?=[(\[])")
 _WRAPPER = re.compile(r"(?i)secret|^str$|^bytes$|decode$|^b64")
 _KNOWN_CALLEE = re.compile(
-    r"(?i)[._]|secret|^(?:get\w*|input|str|bytes|field|open|env\w*|config|cfg|args|optional|union)$"
+    r"(?i)[a-z_ ]*(?:64)?[._][\w.]*|b64decode|\w*secret\w*|get\w*|env\w*|input|str|bytes|field|open|config|cfg|args"
+    r"|optional|union|annotated"
 )
 _NAME = re.compile(r"[A-Za-z_][\w.]{0,100}")
 _ATTRIBUTE = re.compile(
@@ -166,8 +167,8 @@ class ValueReader:
         if quoted := self.quoted(at):
             return is_code and bool(_ALTERNATIVE.match(plain, quoted[1]))
         if callee := _CALLEE.match(plain, at):
-            is_known = _KNOWN_CALLEE.search(callee[0]) or (label < Label.PASSWORD and is_code)
-            return bool(is_known) and not is_unlike_a_word(callee[0].replace("64", "")) and self._is_group(callee.end())
+            is_known = _KNOWN_CALLEE.fullmatch(callee[0]) or (label < Label.PASSWORD and callee[0].isalpha())
+            return bool(is_known) and self._is_group(callee.end())
         if plain.startswith(("(", "[", "{"), at):
             return self._is_group(at) and not re.fullmatch(
                 r"[({][\w!@#$%^&*]*[\d!@#$%^&][\w!@#$%^&*]*[)}]", self.text[self.word(at)[0]]
