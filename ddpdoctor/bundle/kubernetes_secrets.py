@@ -22,6 +22,7 @@ KIND = re.compile(r"""\bkind["']?\s{0,20}:\s{0,20}["']?Secret(?:List)?(?![\w-])"
 KEY = re.compile(r"""(?P<margin>[\s>]*)(?P<dash>- +)?["']?(?P<key>\w*)["']?(?P<colon> *:)?""")
 OWN_KEYS = ("apiVersion", "kind", "metadata", "data", "stringData", "type", "immutable", "items")
 CONTENT = re.compile(r"""\b(?:data|stringData|items|metadata)["']?\s*:""")  # a mere reference to a Secret has none
+BEFORE_A_KEY = re.compile(r"""[{,]\s*["']$|{\s*$|, *\Z""")
 TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[{}]')
 
 
@@ -54,18 +55,26 @@ def without_secrets(blocks: Iterable[bytes], on_removal: Callable[[], None]) -> 
 
 
 def remove_secrets(text: str) -> str:
-    lines = _without_bracketed(text).split("\n")
-    for index in range(len(lines)):
-        if "Secret" in lines[index] and (kind := KIND.search(lines[index])) and _key(lines[index])[1] == "kind":
-            span = _mapping_around(lines, index) if kind.start() <= _key(lines[index])[0] + 1 else range(0)
-            if any(CONTENT.search(lines[at]) for at in span):
-                lines[span.start : span.stop] = ["\r" * line.endswith("\r") for line in lines[span.start : span.stop]]
+    return _without_bracketed(_without_indented(text))
+
+
+def _without_indented(text: str) -> str:
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
+        kind = KIND.search(line) if "Secret" in line else None
+        if kind is None or kind.start() > _key(line)[0] + 1:
+            continue
+        before = lines[index - 1][-200:] if index else ""
+        span = range(0) if _is_in_braces(before + line[: kind.start()], line[kind.end() :]) else _mapping(lines, index)
+        if any(CONTENT.search(lines[at]) for at in span):
+            lines[span.start : span.stop] = ["\r" * each.endswith("\r") for each in lines[span.start : span.stop]]
     return "\n".join(lines)
 
 
 def _without_bracketed(text: str) -> str:
     """For JSON, and YAML in braces. One that is cut off reaches to the end of the text."""
-    kinds = [found.start() for found in KIND.finditer(text) if _is_in_braces(text, found)][::-1]
+    found = [kind.span() for kind in KIND.finditer(text)]
+    kinds = [at for at, end in reversed(found) if _is_in_braces(text[max(0, at - 200) : at], text[end : end + 200])]
     opened: list[int] = []
     spans: list[tuple[int, int]] = []
     depth = None  # of the Secret that is open
@@ -90,9 +99,9 @@ def _without_bracketed(text: str) -> str:
     return "".join([*pieces, text[copied:]])
 
 
-def _is_in_braces(text: str, kind: re.Match[str]) -> bool:
-    before, after = text[max(0, kind.start() - 200) : kind.start()], text[kind.end() : kind.end() + 200]
-    return before.rstrip("\"'").rstrip().endswith(("{", ",")) or after.lstrip("\"' ").startswith((",", "}"))
+def _is_in_braces(before: str, after: str) -> bool:
+    """By the text on both sides of a key and its value."""
+    return bool(BEFORE_A_KEY.search(before[-200:])) or after.lstrip("\"' ").startswith((",", "}"))
 
 
 def _before(spans: list[tuple[int, int]], start: int) -> list[tuple[int, int]]:
@@ -112,7 +121,7 @@ def _key(line: str) -> tuple[int, str | None, bool]:
     )
 
 
-def _mapping_around(lines: list[str], index: int) -> range:
+def _mapping(lines: list[str], index: int) -> range:
     column, _, begins_item = _key(lines[index])
     keys = {"kind"}
 

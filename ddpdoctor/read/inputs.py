@@ -63,15 +63,17 @@ class Inputs:
             self._is_output_named |= not is_code(source.name)
             self._take(source)
         else:
-            self._selection.offer(source)
+            self._selection.offer(source, file.name)
 
     def _take(self, source: Source) -> None:
         """An e-mail's attachments were chosen by its sender, but not each file of an attached archive."""
 
         def visit(part: Source) -> None:
             folders = part.name.removeprefix(source.name).split("/")[:-1]
-            is_chosen = is_bundled(part) or not any(map(ARCHIVE_SUFFIX.search, folders))
-            (self._visit if is_chosen else self._selection.offer)(part)
+            if is_bundled(part) or not any(map(ARCHIVE_SUFFIX.search, folders)):
+                self._visit(part)
+            else:
+                self._selection.offer(part, f"{source.name}/")
 
         self._unpacker.parts_of(source, visit)
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import io
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ddpdoctor.read.encoding import decode
 from ddpdoctor.read.folder.content import END_BYTES, plain_text
-from ddpdoctor.read.folder.names import Kind, folders_of
+from ddpdoctor.read.folder.names import Kind
 from ddpdoctor.read.logs import WHOLE_BYTES
 from ddpdoctor.read.passed_over import Reason, Tally
 from ddpdoctor.read.sources import File, Unpacker, Visit, unreadable_note
@@ -26,14 +26,11 @@ class Held:
     kind: Kind
     reason: Reason  # if it is never read
     content: str | bytes  # its path; or from an archive, which cannot be opened again, its bytes
+    folders: list[str] = field(default_factory=list)  # below the job's own; known once all files are
 
     @cached_property
     def base_name(self) -> str:
         return self.name.rpartition("/")[2]
-
-    @cached_property
-    def folders(self) -> list[str]:
-        return folders_of(self.name)
 
     @cached_property
     def start(self) -> bytes:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.read.folder.held import Held
 from ddpdoctor.read.folder.mentions import Index, base_name, code_lines, files_named, shared_length
-from ddpdoctor.read.folder.names import NOT_IN_USE, folders_of
+from ddpdoctor.read.folder.names import NOT_IN_USE
 from ddpdoctor.read.folder.shown import Shown, started_by
 from ddpdoctor.read.launch import COMMAND_WORDS, NODE_FILE, read_launches
 from ddpdoctor.read.launch.items import Allocation, ContainerSettings, Hostfile, Launch, LaunchItem, Unread
@@ -48,13 +48,12 @@ class LaunchFiles:
     def __init__(self, files: list[Held], shown: Shown, reader: LogReader) -> None:
         self._files, self._shown, self._reader = files, shown, reader
         self._index = Index(files)
-        self._log_folders = [list(each) for each in {tuple(folders_of(name)) for name in shown.logs[:200]}] or [[]]
         self._items: dict[Held, list[LaunchItem]] = {}
 
-    def used(self, *, has_output: bool) -> list[Held]:
+    def used(self) -> list[Held]:
         named = self._with_named(self._index.find(self._shown.files))
         starts = self._starts()
-        if not has_output and not self._shown.has_launch_file:  # a check before the launch
+        if not self._shown.has_output and not self._shown.has_launch_file:  # a check before the launch
             chosen = [start for start in starts if self._distance(start.files[0]) == self._distance(starts[0].files[0])]
             return self._with_named([*named, *(start.files[0] for start in chosen)]) or self._sole()
         commands = [start for start in starts if not start.is_config]
@@ -191,7 +190,7 @@ class LaunchFiles:
 
     def _below_logs(self, file: Held) -> list[str]:
         """The file's folders, from where its path and the nearest log's part."""
-        return file.folders[max(shared_length(file.folders, each) for each in self._log_folders) :]
+        return file.folders[max(shared_length(file.folders, each) for each in self._shown.log_folders) :]
 
     def _distance(self, file: Held) -> tuple[int, int]:
         """Least for a file beside a log, then for one above it."""

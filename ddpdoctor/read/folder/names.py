@@ -46,6 +46,9 @@ KIND_OF_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffi
 INSTALLED = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages", "conda-meta", "__MACOSX"))
 TOOLS = frozenset((".git", ".hg", ".svn", ".venv", ".tox", ".ipynb_checkpoints", ".github"))
 TESTS = frozenset(("tests", "testdata", "test_data", "test-data", "fixtures", "unit_tests", "unittests"))
+FIXTURES = re.compile(
+    r"(?:^|/)(?:fixtures|test[_-]?data|tests?/(?:[^/]+/){0,5}(?:data|recorded|saved|golden|expected|resources)[^/]*)/"
+)
 DOCS = frozenset(("docs", "doc", "documentation", "wiki", "notes"))
 DATA = re.compile(r"(?:\w+[_-])?(?:data(?:sets?)?|corpus|corpora|samples|captions|prompts|annotations|shards)")
 NOT_IN_USE = re.compile(
@@ -138,4 +141,4 @@ def installed_folder(name: str) -> str | None:
     """The folder of a tool or of installed packages that the file is in."""
     parts = name.split("/")
     at = next((index for index, part in enumerate(parts[:-1]) if part in INSTALLED or part in TOOLS), None)
-    return None if at is None else "/".join(parts[: at + 1])
+    return None if at is None else "/".join(parts[: at + 1]) + "/"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from ddpdoctor.read.bundle_layout import INPUTS, own_file_kind
 from ddpdoctor.read.credentials import has_credentials_name, is_credentials
@@ -17,6 +18,7 @@ from ddpdoctor.read.folder.crowds import CROWD, may_be_output, thin_out
 from ddpdoctor.read.folder.held import Held, Holder, ends_of
 from ddpdoctor.read.folder.listing import Folder, walk
 from ddpdoctor.read.folder.names import Kind, Place
+from ddpdoctor.read.folder.roots import Roots
 from ddpdoctor.read.folder.texts import Texts
 from ddpdoctor.read.logs import LogReader
 from ddpdoctor.read.names import ARCHIVE_SUFFIX
@@ -44,6 +46,7 @@ class Selection:
         self._notes = unpacker.notes
         self._holder = Holder(passed_over)
         self._texts = Texts(reader)
+        self._roots = Roots()
         self._programs: list[Held] = []  # code, scripts and configs
         self._aside: list[Held] = []  # where jobs seldom write
         self._writings: list[Held] = []  # notes and other texts that may be all that there is of a ticket
@@ -70,26 +73,30 @@ class Selection:
             members += 1
             if members > DATA_ARCHIVE_MEMBERS and file.size > DATA_ARCHIVE_BYTES and self._taken == taken:
                 raise _OnlyData
-            self.offer(source)
+            self.offer(source, file.name)
 
         try:
             self._unpacker.files_in(file, offer, on_read)
         except _OnlyData:
             self._passed_over.add("data", file.name)
 
-    def offer(self, source: Source) -> None:
+    def offer(self, source: Source, container: str) -> None:
+        """`container` names the file that was opened for it."""
         name = source.name
+        self._roots.add(name, container)
+        inner = self._roots.inner(name)
         self._files += 1
         self._is_project |= bool(names.PROJECT_FILE.fullmatch(names.base_name(name)))
-        kind = names.kind_of(name)
+        kind = names.kind_of(inner)
         if is_bundled(source) and not self._place(name):
             self._take(source, is_output=kind not in MAY_HAVE_RUN)
-        elif installed := names.installed_folder(name):
-            self._passed_over.add("folder", *{f"{installed}/"} - self._installed)
-            self._installed.add(f"{installed}/")
+        elif installed := names.installed_folder(inner):
+            folder = name.removesuffix(inner) + installed
+            self._passed_over.add("folder", *{folder} - self._installed)
+            self._installed.add(folder)
         elif kind in NEVER_READ:
             self._passed_over.add(NEVER_READ[kind], name)
-        elif is_credentials(name, source.head):
+        elif is_credentials(inner, source.head):
             self._passed_over.add("credentials", name)
         elif kind in ("python", "script"):
             self._programs += self._holder.hold(source, kind, MAY_HAVE_RUN[kind])
@@ -106,8 +113,8 @@ class Selection:
         has_output |= bool(self._output)
         for held in aside:
             is_beside = split_name(held.name)[0] in with_output and not names.is_data(held.name)
-            if is_beside or not has_output:
-                held.visit(self.offer, self._unpacker)
+            if is_beside or not (has_output or self._is_fixture(held.name)):
+                held.visit(partial(self.offer, container=held.name), self._unpacker)
             else:
                 self._aside.append(held)
         if not (has_output or self._output):
@@ -118,9 +125,13 @@ class Selection:
 
     def finish(self, evidence: Evidence, *, has_output: bool) -> None:
         if self._programs:
+            from ddpdoctor.read.folder.shown import Shown
             from ddpdoctor.read.folder.used import used_programs
 
-            used = used_programs(self._programs, evidence, self._reader, has_output=has_output or bool(self._output))
+            for held in self._programs:
+                held.folders = self._roots.folders(held.name)
+            shown = Shown(evidence, self._roots.folders, has_output=has_output or bool(self._output))
+            used = used_programs(self._programs, shown, self._reader)
             for held in used:
                 held.visit(self._take_program, self._unpacker)
             self._programs = [held for held in self._programs if held not in used]
@@ -189,7 +200,10 @@ class Selection:
         if self._reads_aside:
             return None
         folder = name[: name.rfind("/") + 1]
-        return self._places[folder] if folder in self._places else names.place_of_file(name)
+        return self._places[folder] if folder in self._places else names.place_of_file(self._roots.inner(name))
+
+    def _is_fixture(self, name: str) -> bool:
+        return self._is_project and bool(names.FIXTURES.search(self._roots.inner(name).lower()))
 
     def _put_aside(self, source: Source, kind: Kind, place: Place) -> None:
         is_of_a_job = kind in ("log", "ticket") or (place != "docs" and kind in ("unknown", "table"))
@@ -275,8 +289,10 @@ class Selection:
     def _open_the_rest(self) -> None:
         """Slow for a large folder, but the alternative is to say nothing."""
         for folder, kind, files in self._unopened:
+            if self._is_fixture(folder.name):
+                continue
             if kind == "log" or (kind in ("unknown", "table") and folder.place in (None, "tests")):
-                quick = files if kind == "log" else [file for file in files if _may_be_output(folder, file)]
+                quick = files[:] if kind == "log" else [file for file in files if _may_be_output(folder, file)]
                 files[:] = set(files).difference(quick)
                 for file in sorted(quick):
                     for each in self._to_open(folder.name + file, folder.path + file, None):

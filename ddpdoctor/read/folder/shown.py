@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from ddpdoctor.model.stacks import Frame, is_library
@@ -10,15 +10,18 @@ from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.folder.mentions import base_name, code_lines, files_named, module_files
 from ddpdoctor.read.launch.items import Launch
 
+MAX_LOGS = 200  # whose folders are compared with the scripts'
 # As frameworks start them, these say nothing of the user's command.
 NOT_THE_USERS = ("launcher.py", "__main__.py")
 
 
 class Shown:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, folders_of: Callable[[str], list[str]], *, has_output: bool) -> None:
         self._evidence = evidence
+        self.has_output = has_output
         self.launches = [item for item in evidence.launches if isinstance(item, Launch)]
         self.logs = list(dict.fromkeys(log.document.name for log in evidence.logs))
+        self.log_folders = list(map(list, {tuple(folders_of(name)) for name in self.logs[:MAX_LOGS]})) or [[]]
 
     @cached_property
     def files(self) -> list[str]:

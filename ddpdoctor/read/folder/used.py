@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.folder.held import Held
 from ddpdoctor.read.folder.launch_files import LaunchFiles
 from ddpdoctor.read.folder.mentions import Index, code_lines, files_named
@@ -21,19 +20,18 @@ MAX_IMPORTERS = 20
 FEW_SCRIPTS = 3
 
 
-def used_programs(files: list[Held], evidence: Evidence, reader: LogReader, *, has_output: bool) -> dict[Held, None]:
+def used_programs(files: list[Held], shown: Shown, reader: LogReader) -> dict[Held, None]:
     """In the order in which to read them."""
-    shown = Shown(evidence)
     python = [file for file in files if file.kind == "python"]
     launch_files = LaunchFiles([file for file in files if file.kind != "python"], shown, reader)
-    used = launch_files.used(has_output=has_output)
+    used = launch_files.used()
     index = Index(python)
     code = index.find(shown.files)
     started = [path for launch in launch_files.launches_in(used) for path in started_by(launch)]
     for file in used:
         code += index.find([*files_named(code_lines(file.text)), *started], file)
     if not (code or started or shown.entries):
-        code = _likely_entries(python, has_output=has_output)
+        code = _likely_entries(python, has_output=shown.has_output)
     code += [module for file in code[:MAX_IMPORTERS] for module in _imported_setup(file, index)]
     return dict.fromkeys(sorted(used, key=lambda file: file.name) + code)
 
@@ -41,16 +39,12 @@ def used_programs(files: list[Held], evidence: Evidence, reader: LogReader, *, h
 def _likely_entries(python: list[Held], *, has_output: bool) -> list[Held]:
     """Where nothing names the job's script: the one with the usual name, or in a folder without output, the few."""
     depth = min((len(file.folders) for file in python), default=0)
-    top = [file for file in python if len(file.folders) == depth and not NOT_IN_USE.search(file.name.lower())]
-    usual = [file for name in USUAL_ENTRIES for file in top if file.base_name == name and not _is_below_a_folder(file)]
+    in_use = (file for file in python if not NOT_IN_USE.search("/".join([*file.folders, file.base_name]).lower()))
+    top = [file for file in in_use if len(file.folders) == depth]
+    usual = [file for name in USUAL_ENTRIES for file in top if file.base_name == name]
     if has_output:
-        return usual[:1]
+        return usual[:1] if depth == 0 else []
     return python if len(python) == 1 else usual[:1] or (top if len(top) <= FEW_SCRIPTS else [])
-
-
-def _is_below_a_folder(file: Held) -> bool:
-    """An archive and the one folder in it, or the name of a given folder, do not count."""
-    return len(file.folders) > 2 * any("." in folder for folder in file.folders)
 
 
 def _imported_setup(importer: Held, index: Index) -> Iterator[Held]:
