@@ -79,6 +79,8 @@ NAMES = [
     ('File "/home/mmoreau/x.py", and /scratch/mmoreau/data, /tmp/cache_mmoreau', "mmoreau"),
     ('File "C:\\Users\\nina\\x.py"', "nina"),
     ("/Users/jo/x.py and /home/max/y", "jo max"),
+    ("/scratch/mmoreau/run, /pscratch/sd/n/nberg/x, /gscratch/users/pkim4/x, /u/tvogel", "mmoreau nberg pkim4 tvogel"),
+    ("/global/homes/m/mmoreau/x and /afs/site/user/n/nberg/x", "mmoreau nberg"),
     ("UserId=mmoreau(1001) GroupId=1", "mmoreau"),
     ("pulling registry.acme.com/ml/x and https://s3.osprey.io/b", "acme osprey"),
     ("ip-10-4-5-6.ec2.internal", "10-4-5-6"),
@@ -109,6 +111,7 @@ LEFT_ALONE = [
     "see https://pytorch.org/docs/stable/elastic/errors.html and nvidia.com/gpu: 8",
     "torch.distributed.elastic.agent.server.local_elastic_agent self.net scipy.io threading.local()",
     "eth0@if12 image@sha256:abc y = x@w.t() getty@tty1.service",
+    "/scratch/datasets/x /scratch/hf_cache /scratch/checkpoint.pt /scratch/$USER/x /scratch/12345 GPU-bound",
     "root@localhost:~# ls /home/ubuntu",
     "--master_addr=$MASTER_ADDR --master_addr=master MASTER_ADDR=$(hostname) hostname = socket.gethostname()",
 ]
@@ -140,6 +143,13 @@ def test_a_host_does_not_garble_flags_devices_or_addresses(redact, redactor):
     for text in ("srun -n2 x", "GPU0 GPU1", "ff02::b1", "timeout"):
         assert redactor.text(text) == text
     assert redactor.names.kept == {"timeout"}
+
+
+def test_a_gpus_uuid_changes_and_its_start_still_names_it(redact):
+    uuid = "GPU-8932f937-d72c-4106-c12f-20bd9faed9f6"
+    whole, start = redact(f"{uuid} {uuid[:12]}").split()
+    assert whole.startswith(start) and len(whole) == len(uuid)
+    assert [part for part in uuid.split("-")[1:] if part in whole] == []
 
 
 def test_a_range_still_lists_the_same_hosts(redact, redactor):

@@ -16,7 +16,7 @@ from ddpdoctor.bundle.redact.occurrences import find_names
 from ddpdoctor.bundle.redact.secrets.finder import SecretFinder
 from ddpdoctor.bundle.redact.secrets.formats import load_formats
 from ddpdoctor.bundle.redact.secrets.known import KnownSecrets
-from ddpdoctor.bundle.redact.secrets.python import within_literals
+from ddpdoctor.bundle.redact.secrets.python import in_program
 from ddpdoctor.bundle.redact.words import vocabulary
 from ddpdoctor.model.rule_schema import Rulebook
 from ddpdoctor.read.clean import ESCAPE_STARTS, ESCAPES
@@ -70,7 +70,7 @@ class Redactor:
             text = ESCAPES.sub("", text)  # a colour may stand in the middle of a secret or a name
         pieces, copied = [], 0
         found = self._finder.find(text)
-        for start, end, value in within_literals(text, found) if is_python else found:
+        for start, end, value in in_program(text, found) if is_python else found:
             stand_in = self._secrets.stand_in(value)
             is_number = _JSON_NUMBER.fullmatch(value) and _JSON_KEY.search(text, max(0, start - 40), start)
             pieces += [text[copied:start], "0" if is_number else stand_in]  # or it would no longer be JSON

@@ -23,8 +23,10 @@ NOTE = "This report is redacted: its names and addresses are stand-ins, in the c
 
 def redact_report(report: Report, evidence: Evidence, redactor: Redactor) -> Report:
     learn_from(evidence, report, redactor)
-    for log in evidence.logs:
-        redactor.learn("\n".join([log.document.name, *(line.text for line in log.document.lines)]))
+    for document in (*(log.document for log in evidence.logs), *evidence.scripts):
+        text = "".join(f"{line.text}\n" for line in document.lines)
+        redactor.learn(document.name)
+        redactor.learn(text, is_python=document.name.endswith(".py"))
     texts: list[str] = []
     _rewritten(report, lambda text: texts.append(text) or text)  # type: ignore[func-returns-value]
     redactor.learn("\n".join(texts))

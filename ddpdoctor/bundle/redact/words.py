@@ -12,7 +12,7 @@ GENERIC = frozenset(
     sagemaker-user vscode app guest shared public oauth2 username linuxbrew conda www-data slurm mpiuser pdsh
     localhost ip6-localhost ip6-loopback localhost4 localhost6 ip6-allnodes ip6-allrouters broadcasthost
     master worker head node nodes host hosts hostname server client machine login main launcher trainer chief
-    db database postgres mysql redis cache registry proxy
+    db database postgres mysql redis cache registry proxy __token__ x-access-token gitlab-ci-token
     none null true false unknown default""".split()  # noqa: SIM905
 )
 # Words that the readers and measurements depend on. `vocabulary` adds those of the rules.

@@ -27,14 +27,15 @@ class Command:
 
 
 _LOGIN = Command("-p", words="login")
-_MYSQL = Command("-p", is_attached=True)
+_ATTACHED = Command("-p", is_attached=True)
 COMMANDS = {
     **dict.fromkeys(("docker", "podman", "buildah", "skopeo", "nerdctl", "helm", "oras", "crane", "az", "oc"), _LOGIN),
     **dict.fromkeys(("singularity", "apptainer"), _LOGIN),
-    **dict.fromkeys(("mysql", "mysqldump", "mysqladmin", "mariadb"), _MYSQL),
+    **dict.fromkeys(("mysql", "mysqldump", "mysqladmin", "mariadb"), _ATTACHED),
     **dict.fromkeys(("twine", "mongo", "mongosh"), Command("-p")),
     "sshpass": Command("-p", runs_another=True),
-    "ipmitool": Command("-P"),
+    **dict.fromkeys(("ipmitool", "zip", "unzip"), Command("-P")),
+    **dict.fromkeys(("7z", "unrar"), _ATTACHED),
     "redis-cli": Command("-a"),
     "curl": Command("-[A-Za-z]{0,6}[uU]|--user|--proxy-user", after=":"),
     "lftp": Command("-u", after=","),
@@ -50,6 +51,7 @@ COMMANDS = {
 }
 _STARTS_ANOTHER = COMMANDS.keys() - {"wandb", "mysql"}  # those two are also the names of things
 _GAP = re.compile(r"""(?P<list>["']?[ \t]*,\s*)|(?P<item>["']?[ \t]*\n\s*- +)|["']?(?:[ \t]|\\ ?\n)+""")
+_NEXT_LINE = re.compile(r" ?\n +(\S+) ?(?=\n|$)")
 _BARE_ITEM = {"list": re.compile(r"[^,\])\n]*[^,\])\s]"), "item": re.compile(r"(?:(?! +#)[^\n])*[^\s#]")}
 _OPERATOR = re.compile(r"[|;<>#]|&&|&\s|\d>")
 
@@ -70,6 +72,11 @@ def arguments(reader: ValueReader, at: int) -> Iterator[Span]:
     plain = reader.text.plain
     for _ in range(MAX_ARGUMENTS):
         gap = _GAP.match(plain, at)
+        # `kubectl describe` indents each argument on a line of its own.
+        if (line := _NEXT_LINE.match(plain, at)) and re.fullmatch(r" +\S+", reader.text.before(at)):
+            yield line.span(1)
+            at = line.end()
+            continue
         if not gap or (not gap.lastgroup and _OPERATOR.match(plain, gap.end())):
             return
         if gap.lastgroup and not reader.quoted(gap.end()):
@@ -98,7 +105,7 @@ def in_command(reader: ValueReader, command: Command, at: int) -> Iterator[Span]
             yield from reader.literal((start, end), Label.PASSWORD)
     if command.position:
         for span in [span for span in spans if not text[span].startswith("-")][command.position :][:2]:
-            if "://" not in text[span] and is_unlike_a_word(text[span]):
+            if "://" not in text[span] and (is_unlike_a_word(text[span]) or text[span].startswith("$")):
                 yield from reader.literal(span, Label.SECRET)
 
 
@@ -118,7 +125,7 @@ def echoed(reader: ValueReader, echo: re.Match[str]) -> Iterator[Span]:
     (start, end), word_end = reader.word(echo.end())
     pipe = text.match(r" *'?[|>](?:(?!&&)[^;\n]){0,200}", word_end)
     receiver = text.before(echo.start()) if echo[0].startswith("<") else pipe[0] if pipe else ""
-    has_own_labels = re.search(r"^[\w ]{1,100}=[^=]|: | password ", text[start, end])
+    has_own_labels = re.search(r"^(?:export )?[A-Z_]{1,100}=[^=]|\w ?[:=] | password ", text[start, end])
     if _TAKES_SECRET.search(receiver) and not has_own_labels:
         start = text.skip(r"[\w.-]+:", start) if "chpasswd" in receiver else start
         yield from reader.literal((start, end), Label.PASSWORD)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ddpdoctor.bundle.redact.secrets import commands, labelled, nearby, patterns
@@ -36,6 +36,17 @@ class Secret(NamedTuple):
     value: str  # without the escapes that it has in the text
 
 
+def in_order(secrets: Iterable[Secret]) -> list[Secret]:
+    """And with none overlapping another."""
+    merged: list[Secret] = []
+    for secret in sorted(secrets, key=lambda each: (each.start, -each.end)):
+        if not merged or secret.start >= merged[-1].end:
+            merged.append(secret)
+        elif secret.end > merged[-1].end:
+            merged.append(secret._replace(start=merged[-1].end))
+    return merged
+
+
 class SecretFinder:
     def __init__(self, formats: Formats) -> None:
         self._formats = formats
@@ -44,19 +55,18 @@ class SecretFinder:
         self._literals = LiteralSearch(sorted(literals))
 
     def find(self, raw: str) -> list[Secret]:
-        """In order. None overlaps another, or holds the end of a line."""
-        merged: list[Secret] = []
-        for secret in sorted(self._find(Text(raw), 0), key=lambda each: (each.start, -each.end)):
-            if not merged or secret.start >= merged[-1].end:
-                merged.append(secret)
-            elif secret.end > merged[-1].end:
-                merged.append(Secret(merged[-1].end, secret.end, secret.value))
-        return merged
+        """None holds the end of a line."""
+        return in_order(self._find(Text(raw), 0))
 
     def _find(self, text: Text, depth: int) -> Iterator[Secret]:
         present = set(self._literals.present_in(text.lowered))
         search = _Search(text, present, is_last=depth == MAX_DEPTH)
-        for span in {*search.by_syntax(), *search.by_pattern(), *self._by_format(text, present)}:
+        for span in {
+            *search.by_syntax(),
+            *search.by_pattern(),
+            *self._by_format(text, present),
+            *nearby.unlabelled(text),
+        }:
             yield from (
                 Secret(*part, text.raw[part[0] : part[1]]) for part in text.split_lines(span) if part[0] < part[1]
             )
@@ -128,6 +138,8 @@ class _Search:
             if name[0] < done:
                 continue
             spans = list(nearby.near_label(self._text, name, label))
+            if label >= Label.SECRET:
+                spans += nearby.around_label(self._text, name)
             if not self._is_in_string(name) and label >= Label.SECRET:
                 spans += labelled.LabelledValue(reader, name, label).secrets()
             spans += reader.take_tangled()

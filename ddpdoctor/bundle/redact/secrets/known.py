@@ -17,7 +17,8 @@ from ddpdoctor.read.literals import LiteralSearch
 
 SHORTEST_FOLLOWED = 8  # or 6 with letters and digits; a shorter secret is replaced only after its label
 LONGEST_FOLLOWED = 4000
-MAX_FOLLOWED = 50_000
+MAX_FOLLOWED = 10_000
+MAX_TOLD_APART = 100_000  # a log may hold a signed URL in every line
 LITERAL_LENGTH = 16
 
 
@@ -30,6 +31,8 @@ class KnownSecrets:
 
     def stand_in(self, secret: str) -> str:
         if secret not in self._numbers:
+            if self.count >= MAX_TOLD_APART:
+                return "secret-0"
             self.count += 1
             self._numbers[secret] = self.count
             if self.count <= MAX_FOLLOWED and len(secret) <= LONGEST_FOLLOWED:

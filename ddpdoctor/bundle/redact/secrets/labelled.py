@@ -111,7 +111,7 @@ class LabelledValue:
     def _value_of_pair(self, key_start: int) -> Iterator[Span]:
         """The `value` beside a `name`, as Kubernetes and the clouds list variables."""
         reader = self._reader
-        if attribute := self._text.match(r"""["']? +(?i:value)=""", self._end):
+        if attribute := self._text.match(r"""["']? +(?i:value)[=:]""", self._end):
             yield from reader.assigned(attribute.end(), self._label, is_code=False)
             return
         siblings = reader.structure.siblings(key_start)

@@ -20,7 +20,8 @@ def _words(text: str) -> frozenset[str]:
 
 
 _SERVICES = "wandb openai anthropic hf huggingface comet neptune clearml mlflow ngc kaggle github gitlab"
-_WEAK = _words(f"{_SERVICES} session sessionid signature sig salt dsn webhook license jwt sas")
+_WEAK = _words(f"{_SERVICES} session sessionid signature sig salt dsn webhook license jwt sas ak sk")
+_IN_OTHER_LANGUAGES = _words("passwort kennwort wachtwoord senha contrasena haslo motdepasse")
 # Where names are looked for: in lower case, a literal, and a pattern for what must follow it.
 STEMS = {
     **dict.fromkeys(("secret", "passw", "passphrase", "passcode", "pwd", "cred", "cookie", "apikey", "accesskey"), ""),
@@ -28,6 +29,7 @@ STEMS = {
     **dict.fromkeys(("pw", "pat", "auth", "keys", "key"), "(?![a-z])"),
     "pass": r"""(?:(?<=[\w.-]pass)(?![a-z])|(?=["']? ?[=:]))""",  # alone, it is mostly the verb
     **dict.fromkeys(_WEAK, """(?=["']? ?[=:])"""),
+    **dict.fromkeys(_IN_OTHER_LANGUAGES, ""),
     "token": "(?!i[sz]|s(?!ecret))",
 }
 # Last words that make a name one *about* a secret: where it is kept, or how it is used.
@@ -83,7 +85,7 @@ def label_of(name: str) -> Label:
 
 
 def _label_of_word(word: str, before: str, name: str) -> Label:
-    if _PASSWORD.fullmatch(word):
+    if _PASSWORD.fullmatch(word) or word in _IN_OTHER_LANGUAGES:
         return Label.TELLING if before in ("no", "ask", "use", "has") else Label.PASSWORD
     if word == "pass":
         return Label.NONE if before in _NOT_A_PASSWORD else Label.PASSWORD if before else Label.SECRET

@@ -19,7 +19,7 @@ _NO_VALUE = re.compile(
     r"|secret-\d+|\W{0,3}|[*x.\u2022#]+|\W?(?:redacted|hidden|masked|withheld|filtered)\W?|-----(?:BEGIN|END)[A-Z ]*-*"
     r"|(?:bearer|basic|token) ?|%s|%\(\w+\)s|%[a-z_]+%|(?-i:\[[A-Z]{3,5}\])|\$?\{\{[^{}]*\}\}|\$\([^()]*\)"
 )
-_PLACEHOLDER = re.compile(r"<[A-Za-z_ |/.-]*\d?\|?>|\{[A-Za-z_.]*(?:\[[^\]]*\]|\([\w.]*\)|![rs])?\}")
+_PLACEHOLDER = re.compile(r"<(?:[A-Za-z_ |/.-]*\d?\|?|[a-z]+ [^<>]*)>|\{[A-Za-z_.]*(?:\[[^\]]*\]|\([\w.]*\)|![rs])?\}")
 _VARIABLE = r"(?:[A-Z]+\d?(?:_[A-Z\d]+)*|[a-z]+(?:_[a-z\d]+)*|\d)"
 _REFERENCES = re.compile(rf"(?:[:_-]?(?:\${_VARIABLE}|\$\{{[^{{}}]*\}}))+")
 _PATH = re.compile(

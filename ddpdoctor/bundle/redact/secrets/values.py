@@ -30,6 +30,7 @@ _WORD = re.compile(
     rf"""(?:\w+|(?!{_WORD_END})(?:'[^'\n]*'|"[^"\n]*"|\$\([^()\n]*\)|\$\{{\{{?[^{{}}\n]*\}}|\\ ?\n|\\.|[^\s\0]))"""
     r"{1,20000}"
 )
+_QUOTED_PART = re.compile(r"""'[^']*'|"[^"]*"|\\.""")
 _DEFAULT = re.compile(r"\$\{(?:\w+:?[-=]|(?:oc\.)?env:\w+, ?)(.*)\}")
 _CALLEE = re.compile(r"(?:await )?[A-Za-z_][\w.]{0,100}(?=[(\[])")
 _WRAPPER = re.compile(r"(?i)secret|^str$|^bytes$|decode$|^b64")
@@ -84,8 +85,9 @@ class ValueReader:
             self._readings = self._readings + 1 if self._long_word[0] <= at < self._long_word[1] else 0
             self._long_word = at, at + len(word)
         length = len(word.rstrip(",;&|\\"))
-        surplus = {closing: word.count(closing) - word.count(opening) for opening, closing in ("()", "[]", "{}")}
-        surplus |= {quote: word.count(quote) % 2 for quote in "\"'`"}
+        bare = _QUOTED_PART.sub("", word)
+        surplus = {closing: bare.count(closing) - bare.count(opening) for opening, closing in ("()", "[]", "{}")}
+        surplus |= {quote: bare.count(quote) % 2 for quote in "\"'`"}
         while length and (surplus.get(word[length - 1], 0) > 0 or word[length - 1] in ",;"):
             length -= 1
             surplus[word[length]] = surplus.get(word[length], 0) - 1
@@ -124,6 +126,8 @@ class ValueReader:
             span = self._rest_of_line(at)
         elif span[1] == end and (scheme := _SCHEME.match(self.text.plain, at)):
             span = self.word(scheme.end())[0]
+        elif is_code and span[1] == end and self.text[span].isidentifier():  # a variable, for all that can be told
+            self.references.add(self.text[span])
         yield from self.literal(span, label)
 
     def yaml(self, at: int, label: Label, *, is_all_secret: bool = False) -> Iterator[Span]:
