@@ -40,6 +40,10 @@ def run(
     warn_only: Annotated[
         bool, typer.Option("--warn-only", help="Once all nodes have come, start whatever the checks find.")
     ] = False,
+    strict: Annotated[
+        bool,
+        typer.Option("--strict", help="Also stop for errors that the script might avoid, such as a wrong interface."),
+    ] = False,
     watch: Annotated[
         bool, typer.Option("--watch", help="Then watch the job, as `ddpdoctor watch` does, with the next four flags.")
     ] = False,
@@ -55,10 +59,12 @@ def run(
     """Wait for every node, compare their flags, check the network, and then start the job."""
     from ddpdoctor.checks.peer.preflight import Preflight
     from ddpdoctor.cluster.peer.job_command import NothingToWaitFor, config_of
-    from ddpdoctor.cluster.peer.rendezvous import print_status
+    from ddpdoctor.cluster.peer.status import print_status, write_error_output
 
     if not 0 < wait <= MAX_WAIT_SECONDS:
         raise InputError(f"--wait must be more than 0 and at most {MAX_WAIT_SECONDS} seconds, not {wait:g}")
+    if strict and warn_only:
+        raise InputError("--strict and --warn-only exclude each other")
     checks = _checks(skip or [])
     start = command
     if watch:
@@ -78,13 +84,13 @@ def run(
     if os.getpid() == 1:  # the first process of a container ignores signals that it has no handler for
         signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
     judge = _Judge(rules or [], why=why)
-    preflight = Preflight(config, wait, judge)
-    if not preflight.passes(checks, warn_only=warn_only, show=lambda report: emit(report, format, output)):
+    preflight = Preflight(config, wait, judge, "any" if strict else "none" if warn_only else "launcher")
+    if not preflight.passes(checks, show=lambda report: emit(report, format, output)):
         _give_up("the command was not started")
     if why and judge.report:
         from ddpdoctor.report import render
 
-        print(render(judge.report, "terminal"), file=sys.stderr)  # standard output is the command's
+        write_error_output(render(judge.report, "terminal"))  # standard output is the command's
     _start(start)
 
 
@@ -141,7 +147,7 @@ def _start(command: list[str]) -> NoReturn:
 
 def _give_up(why: str) -> NoReturn:
     from ddpdoctor.checks.peer.preflight import NOT_STARTED
-    from ddpdoctor.cluster.peer.rendezvous import print_status
+    from ddpdoctor.cluster.peer.status import print_status
 
     print_status(why)
     raise typer.Exit(NOT_STARTED)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # What ranks and sizes count: nodes, or the processes that torchrun or mpirun started on them.
 Unit = Literal["node", "process"]
+RENDEZVOUS_ID = "--rdzv-id"
 
 
 class Command(TypedDict):
@@ -39,7 +40,20 @@ class Member(TypedDict):
     command: Command | None
 
 
-class PeerRecord(TypedDict):
+class Stray(TypedDict):
+    """A node that the leader took for one of another job."""
+
+    address: str
+    differs_in: str  # such as `Slurm job`
+    why: str
+
+
+class _LaterRecordFields(TypedDict, total=False):
+    strays: list[Stray]  # led
+    is_stray: bool  # alone: the obstacle is that another job's leader turned this node away
+
+
+class PeerRecord(_LaterRecordFields):
     """The rendezvous as one node saw it."""
 
     me: Member

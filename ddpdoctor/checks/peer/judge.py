@@ -17,6 +17,7 @@ from ddpdoctor.model.majority import vote
 from ddpdoctor.model.text import count, name_nodes
 from ddpdoctor.network.network import Network
 from ddpdoctor.network.peer_record import (
+    RENDEZVOUS_ID,
     Member,
     PeerRecord,
     absent_ranks,
@@ -91,7 +92,12 @@ def _absent_nodes(leader: PeerRecord, members: list[Member]) -> Analysis:
     quotes = [Quote(me["name"], None, f"waited {leader['waited']:g} s for {absent}; here were {names}")]
     if leader["turned_away"]:
         quotes.append(Quote(me["name"], None, f"turned away {name_nodes(leader['turned_away'])}: another secret"))
+    strays = leader.get("strays", [])
+    for stray in strays[:MAX_QUOTES]:
+        quotes.append(Quote(me["name"], None, f"turned away {stray['address']}: {stray['why']}"))
+    other_id = [stray["address"] for stray in strays if stray["differs_in"] == RENDEZVOUS_ID]
     values: signals.Values = {
+        "other_id": name_nodes(other_id) if other_id else None,
         "absent": absent,
         "came": len(came),
         "size": me["least"],

@@ -23,6 +23,7 @@ class Values(TypedDict, total=False):
     size: Annotated[int | str, "the job's size; where the nodes disagree, the likeliest"]
     alone: Annotated[bool, "no other node came"]
     master_is: Annotated[MasterLocation, "where the master address leads from the leader"]
+    other_id: Annotated[str | None, "the addresses of callers that had another rendezvous id"]
     unmet: Annotated[tuple[str, ...], "the nodes that did not reach the leader"]
     obstruction: Annotated[Obstruction, "how their connections failed"]
     address: Annotated[str, "the master address that they were given"]
@@ -41,7 +42,7 @@ class Values(TypedDict, total=False):
 
 
 WAIT = "purpose waited wait_flag unit ports"
-by_leader = Declarer(Values, f"{WAIT} absent came size alone master_is")
+by_leader = Declarer(Values, f"{WAIT} absent came size alone master_is other_id")
 by_caller = Declarer(
     Values, f"{WAIT} unmet obstruction address address_kind port ranked leader right right_port gap clocks_may_differ"
 )
@@ -50,6 +51,7 @@ declare = Declarer(Values)
 ABSENT = by_leader("peer.absent", "a node did not come to the rendezvous of peer mode")
 TURNED_AWAY = by_leader("peer.turned-away", "the nodes that are missing called with another secret")
 OBSTACLE = by_caller("peer.obstacle", "a node found the master, but could not take part")
+STRAY = by_caller("peer.stray", "a node was turned away by the leader of another job")
 UNREACHED = by_caller("peer.unreached", "a node found no ddpdoctor at the master address")
 BLOCKED = by_caller("peer.blocked", "a node's calls were blocked while the master listened")
 OTHER_MASTER = by_caller("peer.other-master", "a node looked for the master at another address or port")

@@ -56,7 +56,7 @@ def master_addresses(record: PeerRecord) -> list[str]:
 
 def _classify(record: PeerRecord, leader: PeerRecord | None) -> Computed[signals.Values]:
     if record["obstacle"]:
-        return signals.OBSTACLE
+        return signals.STRAY if record.get("is_stray") else signals.OBSTACLE
     if leader is None:
         return signals.UNREACHED
     me, theirs, addresses = record["me"], leader["me"], master_addresses(record)
@@ -120,7 +120,7 @@ def _values(record: PeerRecord, leader: PeerRecord | None) -> signals.Values:
 def _culprits(
     signal: Computed[signals.Values], records: list[PeerRecord], leader: PeerRecord | None
 ) -> tuple[str, ...]:
-    if signal in (signals.OBSTACLE, signals.OTHER_MASTER):
+    if signal in (signals.OBSTACLE, signals.STRAY, signals.OTHER_MASTER):
         return _names(records)
     if leader is None or signal is signals.UNREACHED:
         return (leader["me"]["name"] if leader else records[0]["me"]["master_addr"],)

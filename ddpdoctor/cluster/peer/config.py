@@ -6,7 +6,7 @@ import json
 import re
 import socket
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ddpdoctor.agent.interfaces import list_interfaces
 from ddpdoctor.cluster.options import NodeOptions
@@ -19,6 +19,9 @@ MAX_ADDRESSES = 64
 DEFAULT_PORT = 29500
 C10D_PORT = 29400
 PORT_VARIABLE = "DDPDOCTOR_PEER_PORT"
+# Above Linux's ephemeral range, where calls cannot stray into the listeners of a live job's NCCL.
+SPARE_PORTS = range(61000, 65500)
+SPARE_PORT_CHOICES = 3
 HOW_TO_CONFIGURE = "give --nnodes, --node-rank and --master-addr, or set NNODES, NODE_RANK and MASTER_ADDR"
 
 
@@ -36,6 +39,15 @@ class RendezvousConfig:
     is_host: bool | None = None  # torchrun's is_host, where the rendezvous assigns ranks
     expected_hosts: tuple[str, ...] = ()
     command: Command | None = None
+    script: str | None = field(default=None, compare=False)  # of a command that is no launcher
+
+    @property
+    def side_ports(self) -> list[int]:
+        """A leader listens on the first that is free, so that several jobs can wait at one master address."""
+        first = self.master_port * SPARE_PORT_CHOICES
+        spare = (SPARE_PORTS[(first + step) % len(SPARE_PORTS)] for step in range(SPARE_PORT_CHOICES))
+        is_users_choice = self.side_port != side_port(self.master_port, {})
+        return [self.side_port, *(port for port in spare if port != self.master_port and not is_users_choice)]
 
     @property
     def elastic(self) -> bool:

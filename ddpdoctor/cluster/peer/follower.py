@@ -25,24 +25,27 @@ class AgentRelay:
         self._agent: ProcessLink | None = None
         self._relay: asyncio.Task[None] | None = None
         self._requests = 0
+        self._status = ""
 
-    async def serve(self, deadline: float, show_status: Callable[[str], object]) -> wire.End:
+    async def serve(self, deadline: float, show_status: Callable[[str], object]) -> wire.End | wire.TurnedAway:
         """Raises wire.ChannelError if the leader disconnects before the end."""
         self._channel.keep_alive()
         try:
             while time.monotonic() < deadline + OVERTIME_SECONDS:
                 message = await self._channel.receive()
-                if isinstance(message, wire.End):
+                if isinstance(message, wire.End | wire.TurnedAway):
                     return message
-                await self._handle(message, show_status)
+                await self._handle(message)
+                if self._status and not self.started:  # also on a heartbeat, as a change may have come too soon to show
+                    show_status(self._status)
             raise wire.ChannelError("the run did not end")
         finally:
             await self._stop_agent()
             self._channel.close()
 
-    async def _handle(self, message: wire.Message, show_status: Callable[[str], object]) -> None:
+    async def _handle(self, message: wire.Message) -> None:
         if isinstance(message, wire.Waiting):
-            show_status(message.text)
+            self._status = message.text
         elif isinstance(message, wire.Ping):
             self._channel.send(message)
         elif isinstance(message, wire.Start) and not self.started:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
-import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +22,7 @@ from ddpdoctor.read.launch.options import read_options
 from ddpdoctor.read.launch.values import split_endpoint
 
 MAX_CONFIG_BYTES = 1 << 20
+UNCHECKED = "so the nodes are neither waited for nor checked"
 
 
 class NothingToWaitFor(Exception):
@@ -31,12 +33,7 @@ def config_of(argv: Sequence[str], env: Mapping[str, str]) -> RendezvousConfig:
     """From the launcher's flags, or for any other command from the variables that peer mode knows."""
     command = _command_without_secrets(argv, env)
     launch = parse_launch(command) if command else None
-    config = _config_of_launch(launch, command, env) if launch else find_config(NodeOptions(), env)
-    if config is None:
-        raise InputError(
-            f"cannot tell the job's size and master from {argv[0]!r}: run torchrun or `accelerate launch` directly, "
-            "or set NNODES, NODE_RANK and MASTER_ADDR"
-        )
+    config = _config_of_launch(launch, command, env) if launch else _guess_config(argv, env)
     if config.max_size == 1 and not config.rank:
         raise NothingToWaitFor
     return config
@@ -44,11 +41,23 @@ def config_of(argv: Sequence[str], env: Mapping[str, str]) -> RendezvousConfig:
 
 def exec_command(argv: Sequence[str]) -> NoReturn:
     """Replaces this process, after restoring the signals that Python ignores, which the command would inherit."""
-    sys.stdout.flush()
-    sys.stderr.flush()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execvp(argv[0], list(argv))
+
+
+def _guess_config(argv: Sequence[str], env: Mapping[str, str]) -> RendezvousConfig:
+    """The command may not use these variables at all, so no fault in them is a reason to refuse it."""
+    try:
+        config = find_config(NodeOptions(), env)
+    except InputError as error:
+        raise NothingToWaitFor(f"the job is started unchecked: {error}") from None
+    if config is None:
+        raise NothingToWaitFor(
+            f"cannot tell the job's size and master from {argv[0]!r}, {UNCHECKED}: "
+            "run torchrun or `accelerate launch` directly, or set NNODES, NODE_RANK and MASTER_ADDR"
+        )
+    return replace(config, script=next((word for word in argv if word.endswith((".py", ".sh"))), argv[0]))
 
 
 def _command_without_secrets(argv: Sequence[str], env: Mapping[str, str]) -> Command | None:
@@ -85,9 +94,14 @@ def _config_of_launch(launch: Launch, command: Command | None, env: Mapping[str,
     if launch.rendezvous not in ("static", "c10d"):
         how = f"meet through {launch.rendezvous}" if launch.rendezvous else "are started by this one command"
         raise NothingToWaitFor(f"the nodes {how}, so they are neither waited for nor checked")
+    if launch.rendezvous == "c10d" and launch.rdzv_conf.get("store_type", "").lower() == "file":
+        raise NothingToWaitFor(f"the rendezvous is in a file, {UNCHECKED}")
     least, most = (launch.min_nodes, launch.max_nodes) if size_flag in launch.flags else (1, 1)
     if least is None or most is None or not least <= most <= MAX_SIZE:
-        raise InputError(f"{launch.spelled(size_flag)} is {launch.flags[size_flag]!r}, which is no number of nodes")
+        given = f"{launch.spelled(size_flag)} is {launch.flags[size_flag][:40]!r}"
+        if re.fullmatch(r"[\d\s:_+-]*\d[\d\s:_+-]*", launch.flags[size_flag][:100]):  # for the launcher to judge
+            raise NothingToWaitFor(f"{given}, which is no size from 1 to {MAX_SIZE}, {UNCHECKED}")
+        raise InputError(f"{given}, which is no number of nodes")
     if (launch.standalone and least == 1) or (most == 1 and not launch.place):
         raise NothingToWaitFor
     rank = None if launch.rendezvous == "c10d" else _checked(launch, "rank", launch.node_rank, 0, MAX_SIZE)

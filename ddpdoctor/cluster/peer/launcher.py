@@ -17,12 +17,13 @@ from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.peer import wire
 from ddpdoctor.cluster.peer.config import HOW_TO_CONFIGURE, RendezvousConfig, find_config
 from ddpdoctor.cluster.peer.leader import Follower
-from ddpdoctor.cluster.peer.rendezvous import Outcome, Rendezvous, print_status
+from ddpdoctor.cluster.peer.rendezvous import Outcome, Rendezvous
+from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import BackgroundLoop
 from ddpdoctor.cluster.progress import Progress
 from ddpdoctor.model import EXIT_STATUS, Report
 from ddpdoctor.model.errors import InputError
-from ddpdoctor.network.peer_record import PeerRecords
+from ddpdoctor.network.peer_record import Member, PeerRecords
 
 TITLES_SHOWN = 3
 
@@ -63,6 +64,9 @@ class PeerLauncher(Launcher):
         if self.outcome == "led":
             return None
         self.nodes = [rendezvous.me["name"]]
+        if self.outcome == "unchecked":
+            print_status(rendezvous.why_unchecked)
+            return Followed(0)
         if rendezvous.end is None:
             return Followed(None, self.rendezvous_measurements(), quiet=not self._config.checked)
         if not self._config.checked:
@@ -84,11 +88,21 @@ class PeerLauncher(Launcher):
         return self._records()
 
     def conclude(self, report: Report) -> None:
-        self.finish(EXIT_STATUS[report.verdict], report)
+        self.finish(EXIT_STATUS[report.verdict], headlines(report))
 
-    def finish(self, status: int, report: Report) -> None:
+    def finish(self, status: int, lines: list[str]) -> None:
         if self.outcome == "led":
-            self._background.submit(self._rendezvous.leader.finish(wire.End(status, headlines(report)))).result()
+            self._background.submit(self._rendezvous.leader.finish(wire.End(status, lines))).result()
+
+    @property
+    def members(self) -> list[Member]:
+        return self._rendezvous.leader.members
+
+    @property
+    def shares_store(self) -> bool:
+        """Jobs with a c10d rendezvous may share one store, which is there already or a neighbour is about to open."""
+        leader, search = self._rendezvous.leader, self._rendezvous.search
+        return self._config.rank is None and (search.store_since is not None or leader.has_neighbour)
 
     def count_connected(self) -> int:
         return 1 + sum(not follower.gone.is_set() for follower in self._rendezvous.leader.followers)
@@ -105,9 +119,7 @@ class PeerLauncher(Launcher):
         members = rendezvous.leader.members
         hosts = {host for each in members for host in (each["name"], *each["host_names"], *each["addresses"])}
         self._start = wire.Start(sorted(hosts | {self._config.master_addr, *rendezvous.search.addresses}))
-        # Jobs with a c10d rendezvous may share one store.
-        shares_store = self._config.rank is None and rendezvous.search.store_since is not None
-        self.spare_master_port = self._config.under_torchrun or shares_store
+        self.spare_master_port = self._config.under_torchrun or self.shares_store
 
     def _records(self) -> PeerRecords:
         return PeerRecords(views=[self._rendezvous.record(self.outcome)])

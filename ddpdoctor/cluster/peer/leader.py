@@ -14,11 +14,14 @@ from ddpdoctor.agent.jobs import live_jobs
 from ddpdoctor.cluster.agents import allow_open_files
 from ddpdoctor.cluster.peer import wire
 from ddpdoctor.cluster.peer.config import MAX_ADDRESSES, MAX_SIZE, RendezvousConfig
+from ddpdoctor.cluster.peer.identity import Difference, JobIdentity
+from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import in_thread
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name
-from ddpdoctor.network.peer_record import Member, members_conflict, name_absent
+from ddpdoctor.model.text import name_nodes
+from ddpdoctor.network.peer_record import Member, Stray, members_conflict, name_absent
 
 POLL_SECONDS = 0.02
 PING_SECONDS = 10
@@ -32,8 +35,9 @@ MAX_REJECTED = 1000
 class Follower:
     """A follower, as the leader knows it."""
 
-    def __init__(self, channel: wire.Channel, join: wire.Join) -> None:
+    def __init__(self, channel: wire.Channel, join: wire.Join, doubt: Difference | None) -> None:
         self.channel = channel
+        self.doubt = doubt  # that it is of this job
         self.member = join.member
         self.deadline = time.monotonic() + join.patience
         self.lines: asyncio.Queue[bytes] = asyncio.Queue()  # its agent's; an empty one is the last
@@ -66,14 +70,16 @@ class Follower:
 
 
 class Leader:
-    def __init__(self, config: RendezvousConfig, me: Member, purpose: str) -> None:
+    def __init__(self, config: RendezvousConfig, me: Member, purpose: str, job: JobIdentity) -> None:
         self.identity = os.urandom(16)
         self.followers: list[Follower] = []
         self.rejected: list[str] = []
+        self.strays: dict[str, Stray] = {}  # by address
+        self.has_neighbour = False  # another job's leader waits on this machine, for the same master port
         self.servers: dict[int, asyncio.Server] = {}
-        self._config, self._me, self._purpose = config, me, purpose
+        self._config, self._me, self._purpose, self._job = config, me, purpose, job
         self._handshakes: dict[wire.Channel, None] = {}
-        self._admitting = True
+        self.is_admitting, self._is_over_for_all = True, False
         self._last_arrival = time.monotonic()
 
     @property
@@ -84,35 +90,48 @@ class Leader:
         """On the side port, and on the master port too, which may be the only one that a firewall lets through."""
         config = self._config
         allow_open_files(2 * (config.max_size + SPARE_CONNECTIONS) + 256)
-        await self._listen_on(config.side_port)
+        for port in config.side_ports:
+            await self._listen_on(port)
+            if port in self.servers:
+                break
         if config.master_port not in self.servers and not config.under_torchrun and sys.platform == "linux":
             jobs = await in_thread(live_jobs)
             if not any(config.master_port in job["ports"] or not job["ports"] for job in jobs):
                 await self._listen_on(config.master_port)
 
+    def leave_master_port(self) -> None:
+        """To a neighbour, whose launcher may need it first."""
+        self.has_neighbour = True
+        if len(self.servers) > 1 and (server := self.servers.pop(self._config.master_port, None)):
+            server.close()
+
     async def wait(self, deadline: float, last_call: float, show_status: Callable[[str], bool]) -> None:
         """Waits until enough nodes have joined or one node times out. `show_status` returns whether it printed."""
         while True:
+            self._dismiss_impatient()
             if self._is_over(deadline, last_call):
                 await self._ping_followers()
                 if self._is_over(deadline, last_call):
                     return
             elif len(self.members) < self._config.min_size:
-                text = f"{len(self.members)} of {self._config.min_size} are here; waiting for "
-                text += name_absent(self.members, list(self._config.expected_hosts))
+                text = self._describe_wait()
+                if self.strays:
+                    marks = " or ".join(sorted({stray["differs_in"] for stray in self.strays.values()}))
+                    text += f"; turned away {name_nodes(self.strays)}, whose {marks} differs"
                 if show_status(text):
                     self._broadcast(wire.Waiting(text[:2000]))
             await asyncio.sleep(POLL_SECONDS * (1 + len(self.followers) // 64))
 
     def stop_listening(self) -> None:
         """The master port is free from here on, long before any node starts its job."""
-        self._admitting = False
+        self.is_admitting = False
         for server in self.servers.values():
             server.close()
         for channel in self._handshakes:
             channel.close()
 
     def close(self) -> None:
+        self._is_over_for_all = True
         self.stop_listening()
         for follower in self.followers:
             follower.channel.close()
@@ -139,6 +158,7 @@ class Leader:
 
     async def finish(self, end: wire.End) -> None:
         """Sends the result and closes. Followers disconnect first, which shows that they received it."""
+        self._is_over_for_all = True
         self._broadcast(end)
         await _all_set([follower.gone for follower in self.followers], DISCONNECT_SECONDS)
         self.close()
@@ -147,11 +167,25 @@ class Leader:
         members, now = self.members, time.monotonic()
         if len(members) >= max(member["most"] for member in members):
             return True
-        if now >= min([deadline, *(follower.deadline for follower in self.followers)]):
+        if now >= min([deadline, *(follower.deadline for follower in self.followers if not follower.doubt)]):
             return True
         if members_conflict(members):
             return now >= self._last_arrival + LAST_CALL_SECONDS
         return len(members) >= self._config.min_size and now >= self._last_arrival + last_call
+
+    def _dismiss_impatient(self) -> None:
+        """A node that may be another job's gives up alone."""
+        now = time.monotonic()
+        for follower in self.followers[:]:
+            if follower.doubt and now >= follower.deadline:
+                why = f"its wait ended first, and its {follower.doubt.name} differs, so the others waited on"
+                self._note_stray(follower, follower.doubt, why)
+                follower.channel.send(wire.TurnedAway(f"{self._describe_wait()}; {why}"[-2000:], timed_out=True))
+                self._drop(follower)
+
+    def _describe_wait(self) -> str:
+        absent = name_absent(self.members, list(self._config.expected_hosts))
+        return f"{len(self.members)} of {self._config.min_size} are here; waiting for {absent}"
 
     async def _ping_followers(self) -> None:
         """A node that died silently must neither count as present nor clash with its own replacement."""
@@ -176,10 +210,10 @@ class Leader:
         if follower is None:
             channel.close()
             return
-        self.followers.append(follower)
-        self._last_arrival = time.monotonic()
         channel.keep_alive()
         await follower.listen()
+        if not self.is_admitting and not self._is_over_for_all and follower in self.followers:
+            print_status(f"lost {follower.member['name']}: {follower.last_errors}")
         self._drop(follower)
 
     async def _admit(self, channel: wire.Channel) -> Follower | None:
@@ -191,7 +225,8 @@ class Leader:
             oldest.close()
         try:
             await channel.open_as_leader(wire.own_secret())
-            channel.send(wire.Welcome(self.identity, self._me["name"], self._purpose, self._config.master_port))
+            port = self._config.master_port
+            channel.send(wire.Welcome(self.identity, self._me["name"], self._purpose, port, answers_join=True))
             join = await channel.expect(wire.Join)
         except wire.WrongSignature:
             self.rejected = list(dict.fromkeys([*self.rejected, channel.address]))[:MAX_REJECTED]
@@ -200,12 +235,53 @@ class Leader:
             return None
         finally:
             self._handshakes.pop(channel, None)
-        admitted = self._admitting and len(self.followers) < capacity and _is_valid(join.member)
-        return Follower(channel, join) if admitted else None
+        if not (self.is_admitting and len(self.followers) < capacity and _is_valid(join.member)):
+            return None
+        follower = Follower(channel, join, self._job.compare(join.marks or {}, self.identity))
+        if not self._make_room(follower):
+            return None
+        if join.marks is not None:
+            channel.send(wire.Admitted())
+        self.followers.append(follower)
+        self._last_arrival = time.monotonic()
+        return follower
+
+    def _make_room(self, new: Follower) -> bool:
+        """Turns away the newcomer if it is another job's, or else a node in doubt that has its rank."""
+        rank = new.member["rank"]
+        rivals = [each for each in self.followers if rank is not None and each.member["rank"] == rank]
+        taken = f"rank {rank} is taken"
+        if new.doubt is None:
+            for rival in rivals:
+                if rival.doubt:
+                    self._turn_away(rival, rival.doubt, taken)
+            return True
+        if new.doubt.decisive:
+            self._turn_away(new, new.doubt)
+        elif rivals or (rank is not None and rank == self._me["rank"]):
+            self._turn_away(new, new.doubt, taken)
+        elif members_conflict([self._me, new.member]):
+            self._turn_away(new, new.doubt, "its size or rank does not fit")
+        else:
+            return True
+        return False
+
+    def _turn_away(self, follower: Follower, difference: Difference, misfit: str = "") -> None:
+        channel, why = follower.channel, f"its {difference.name} differs" + f", and {misfit}" * bool(misfit)
+        self._note_stray(follower, difference, why)
+        if channel.is_local and not follower.member["rank"]:
+            self.leave_master_port()
+        channel.send(wire.TurnedAway(why))
+        self._drop(follower)
+
+    def _note_stray(self, follower: Follower, difference: Difference, why: str) -> None:
+        address = follower.channel.address
+        if len(self.strays) < MAX_REJECTED:
+            self.strays[address] = Stray(address=address, differs_in=difference.name, why=why)
 
     def _drop(self, follower: Follower) -> None:
         follower.channel.close()
-        if self._admitting and follower in self.followers:
+        if self.is_admitting and follower in self.followers:
             self.followers.remove(follower)
 
     def _broadcast(self, message: wire.Message) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import sys
+import os
 import time
+from collections import deque
 from collections.abc import Collection
 from typing import Literal
 
@@ -14,24 +15,23 @@ from ddpdoctor.cluster.peer import wire
 from ddpdoctor.cluster.peer.allow_list import AllowList
 from ddpdoctor.cluster.peer.config import PORT_VARIABLE, RendezvousConfig
 from ddpdoctor.cluster.peer.follower import AgentRelay
+from ddpdoctor.cluster.peer.identity import JobIdentity
 from ddpdoctor.cluster.peer.leader import LAST_CALL_SECONDS, Leader
 from ddpdoctor.cluster.peer.search import LeaderSearch
+from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import in_thread
-from ddpdoctor.model.text import printable
 from ddpdoctor.network.peer_record import PeerRecord, owns_master_address
 
-# "store": a job is already there, and this node's launcher can join it.
-Outcome = Literal["led", "followed", "alone", "store"]
+# "unchecked": `run` starts its command without the others, since a further wait could keep the job from working.
+Outcome = Literal["led", "followed", "alone", "unchecked"]
 
 POLL_SECONDS = 0.02
 GRACE_SECONDS = 5  # how long a state must last before a node acts on it
 ELASTIC_LAST_CALL_SECONDS = 1  # torchrun makes a last call of its own
 QUIET_SECONDS = 2
 REMINDER_SECONDS = 30
-
-
-def print_status(text: str) -> None:
-    print(f"ddpdoctor: {printable(text)}", file=sys.stderr, flush=True)
+# A launcher sends its SYN again after 1, 3 and 7 s at the latest. A health check or a port scan gives up sooner.
+KNOCKS, KNOCKING_SECONDS = 4, 10
 
 
 class Rendezvous:
@@ -39,15 +39,20 @@ class Rendezvous:
         self, config: RendezvousConfig, options: NodeOptions, purpose: str, allowed: Collection[str], wait: float
     ) -> None:
         self.me = config.member()
-        self.leader = Leader(config, self.me, purpose)
-        self.search = LeaderSearch(config, self.me, purpose)
         self.end: wire.End | None = None
         self.leader_name: str | None = None
+        self.why_unchecked = ""
         self._config, self._options, self._purpose, self._allowed = config, options, purpose, allowed
         self._started, self._started_at = time.monotonic(), time.time()
         # A launcher ends all of a node's processes with the first to fail, and one of them has a report to print.
         self._deadline = self._started + wait + (0 if config.checked else GRACE_SECONDS)
+        self._job = JobIdentity(config, os.environ)
+        self.leader = Leader(config, self.me, purpose, self._job)
+        self.search = LeaderSearch(config, self.me, purpose, self._job, self._deadline)
         self._waited = 0.0
+        self._portless_since: float | None = None
+        self._ignored_packets = 0
+        self._knocks: deque[float] = deque(maxlen=KNOCKS)
         self._following = False
         self._shown, self._shown_at = "", self._started
 
@@ -68,7 +73,7 @@ class Rendezvous:
         return PeerRecord(
             me=self.me,
             purpose=self._purpose,
-            role="alone" if outcome == "store" else outcome,
+            role="alone" if outcome == "unchecked" else outcome,
             started=self._started_at,
             waited=round(self._waited, 1),
             roll=list(self._config.expected_hosts),
@@ -79,11 +84,13 @@ class Rendezvous:
             attempts=self.search.attempts if outcome == "alone" or (led and not self.search.master_is_here) else [],
             obstacle=self.search.obstacle if outcome == "alone" else None,
             leader=self.leader_name if outcome == "followed" else None,
+            strays=list(self.leader.strays.values()) if led else [],
+            is_stray=self.search.turned_away is not None and self.search.turned_away == self.search.obstacle,
         )
 
     async def _try_once(self) -> Outcome | None:
         """A node that leads still looks for another leader at the master address, so that two nodes 0 meet."""
-        self.leader = Leader(self._config, self.me, self._purpose)
+        self.leader = Leader(self._config, self.me, self._purpose, self._job)
         leading = asyncio.create_task(self._lead())
         finding = asyncio.create_task(self.search.find(self.leader.identity, self._wants_a_leader))
         timing_out = asyncio.create_task(self._time_out())
@@ -92,7 +99,12 @@ class Rendezvous:
             task.cancel()
         if leading in done:
             leading.result()
+            if finding in done:
+                finding.result()[0].close()
             return "led"
+        if finding not in done and timing_out.result() == "unchecked":
+            self.leader.stop_listening()
+            await self.leader.finish(wire.End(0, [self.why_unchecked]))
         self.leader.close()
         return await self._follow(*finding.result()) if finding in done else timing_out.result()
 
@@ -101,10 +113,12 @@ class Rendezvous:
             await asyncio.sleep(POLL_SECONDS)
         await self.leader.listen()
         while not self.leader.servers:
+            self._portless_since = self._portless_since or time.monotonic()
             port = self._config.side_port
             self.search.obstacle = f"port {port} is taken on this node; set {PORT_VARIABLE} to a free one on all nodes"
             await asyncio.sleep(1)
             await self.leader.listen()
+        self._portless_since = None
         last_call = ELASTIC_LAST_CALL_SECONDS if self._purpose == "run" else LAST_CALL_SECONDS
         await self.leader.wait(self._deadline, last_call, self._show_status)
         self.leader.stop_listening()
@@ -117,8 +131,11 @@ class Rendezvous:
         is_late = time.monotonic() > self._started + GRACE_SECONDS
         return config.rank == 0 or (config.checked and is_late and owns_master_address(self.me, self.search.lookup))
 
-    def _wants_a_leader(self) -> bool:
-        return not (self._config.side_port in self.leader.servers and self.search.master_is_here)
+    def _wants_a_leader(self, port: int) -> bool:
+        """Of two leaders on one machine, the one with the later port looks for the other."""
+        ports = [*self._config.side_ports, self._config.master_port]
+        own = next((number for number, each in enumerate(ports) if each in self.leader.servers), len(ports))
+        return ports.index(port) < own or not self.search.master_is_here
 
     def _may_test_ports(self) -> bool:
         """Whether to test the master's ports. A live job's store may log each caller, so it is spared at first."""
@@ -130,10 +147,12 @@ class Rendezvous:
     async def _time_out(self) -> Outcome:
         """Shows the status while there is no leader, until the deadline. Once this node leads, `Leader` keeps that."""
         while True:
-            now, leads, store_since = time.monotonic(), bool(self.leader.servers), self.search.store_since
-            may_join = self._purpose == "run" and (self._config.elastic or not leads)
-            if may_join and store_since is not None and now > store_since + GRACE_SECONDS:
-                return "store"
+            now, leads = time.monotonic(), bool(self.leader.servers)
+            if leads and self.search.turned_away and self.search.master_is_here:
+                self.leader.leave_master_port()
+            if self._purpose == "run" and self.leader.is_admitting and (why := self._why_wait_no_longer(now, leads)):
+                self.why_unchecked = f"the job is started unchecked: {why}"
+                return "unchecked"
             if not leads and now > self._deadline and (self.search.tried.is_set() or now > self._deadline + 15):
                 return "alone"
             if not leads and self.search.tried.is_set():
@@ -142,13 +161,32 @@ class Rendezvous:
                 )
             await asyncio.sleep(5 * POLL_SECONDS)
 
+    def _why_wait_no_longer(self, now: float, leads: bool) -> str | None:
+        """Signs that some of the job's launchers do not, or cannot, meet through `run`."""
+        store_since, is_static = self.search.store_since, self._config.rank is not None
+        # Under c10d the job's other nodes may have joined that store. A static store serves only its own job.
+        is_others = is_static and (self.search.turned_away or (leads and not self._config.elastic))
+        if store_since is not None and now > store_since + GRACE_SECONDS and not is_others:
+            return "a store already answers at the master address"
+        if self._portless_since is not None and now > self._portless_since + GRACE_SECONDS:
+            return self.search.obstacle
+        if self._is_knocked_at(now):
+            return f"a launcher that does not use `ddpdoctor run` keeps calling port {self._config.master_port}"
+        return None
+
+    def _is_knocked_at(self, now: float) -> bool:
+        listener = self.leader.servers.get(self._config.master_port)
+        before, self._ignored_packets = self._ignored_packets, wire.count_ignored(listener) if listener else 0
+        if self._ignored_packets > before and (not self._knocks or now > self._knocks[-1] + 0.7):
+            self._knocks.append(now)
+        return len(self._knocks) == KNOCKS and now < self._knocks[0] + KNOCKING_SECONDS
+
     async def _follow(self, channel: wire.Channel, welcome: wire.Welcome) -> Outcome | None:
-        channel.send(wire.Join(self.me, max(0.0, self._deadline - time.monotonic())))
         allow_list = AllowList(self._allowed, {self._config.master_addr, *self.search.addresses})
         relay = AgentRelay(channel, self._options, allow_list)
         self._following = True
         try:
-            self.end = await relay.serve(self._deadline, self._show_status)
+            last = await relay.serve(self._deadline, self._show_status)
         except wire.ChannelError as error:
             self.search.obstacle = f"lost {welcome.name}, which led the run: {error}"
             # A master that is restarted can still be waited for.
@@ -156,7 +194,10 @@ class Rendezvous:
             return None if may_return and time.monotonic() < self._deadline else "alone"
         finally:
             self._following = False
-        self.leader_name = welcome.name
+        if isinstance(last, wire.TurnedAway):
+            self.search.note_turned_away(welcome, last)
+            return None if time.monotonic() < self._deadline and not relay.started else "alone"
+        self.end, self.leader_name = last, welcome.name
         return "followed"
 
     def _show_status(self, text: str) -> bool:

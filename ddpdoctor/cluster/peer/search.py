@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
+import re
 import time
 from collections.abc import Callable
+from functools import cache
 
 from ddpdoctor.agent import dial
 from ddpdoctor.agent.hostnames import Lookup, resolve
 from ddpdoctor.cluster.peer import wire
 from ddpdoctor.cluster.peer.config import RendezvousConfig
+from ddpdoctor.cluster.peer.identity import JobIdentity
 from ddpdoctor.cluster.peer.threads import in_thread
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.network.attempts import AttemptRecord, outcome_of
@@ -18,16 +22,19 @@ from ddpdoctor.network.peer_record import Member, owns_master_address, to_attemp
 
 MAX_MASTER_ADDRESSES = 4
 WATCH_SECONDS = 1.0
+ASK_AGAIN_SECONDS = 5  # a leader that turned this node away
 
 
 class LeaderSearch:
-    def __init__(self, config: RendezvousConfig, me: Member, purpose: str) -> None:
+    def __init__(self, config: RendezvousConfig, me: Member, purpose: str, job: JobIdentity, deadline: float) -> None:
         self.lookup: Lookup | None = None
         self.attempts: list[AttemptRecord] = []
         self.obstacle: str | None = None
         self.store_since: float | None = None  # since when a store has been seen on the master port
+        self.turned_away: str | None = None  # the obstacle, when another job's leader did that
         self.tried = asyncio.Event()
-        self._config, self._me, self._purpose = config, me, purpose
+        self._config, self._me, self._purpose, self._job, self._deadline = config, me, purpose, job, deadline
+        self._ask_again_at: dict[bytes, float] = {}
 
     @property
     def addresses(self) -> list[str]:
@@ -60,50 +67,73 @@ class LeaderSearch:
                 self.tried.set()
             await asyncio.sleep(WATCH_SECONDS)
 
-    async def find(self, own_identity: bytes, wanted: Callable[[], bool]) -> tuple[wire.Channel, wire.Welcome]:
-        """The first leader of this job that answers while one is `wanted`."""
-        delays = {self._config.side_port: 0.0} | (
-            {} if self._config.under_torchrun else {self._config.master_port: 1.0}
-        )
+    async def find(self, own_identity: bytes, wanted: Callable[[int], bool]) -> tuple[wire.Channel, wire.Welcome]:
+        """Joins the first leader of this job that answers, on a port where one is `wanted`."""
+        first, *others = self._config.side_ports + [self._config.master_port] * (not self._config.under_torchrun)
         found: asyncio.Future[tuple[wire.Channel, wire.Welcome]] = asyncio.get_running_loop().create_future()
+        joining = asyncio.Lock()  # a leader may answer on two ports
 
-        async def keep_calling(port: int, delay: float) -> None:
+        async def call(address: str, port: int) -> None:
+            with contextlib.suppress(wire.ChannelError), contextlib.ExitStack() as unless_joined:
+                channel = await wire.connect(address, port, dial.CONNECT_SECONDS)
+                unless_joined.callback(channel.close)
+                welcome = await self._greet(channel, own_identity)
+                async with joining:
+                    if welcome and not found.done() and await self._join(channel, welcome) and not found.done():
+                        found.set_result((channel, welcome))
+                        unless_joined.pop_all()
+
+        async def keep_calling(port: int) -> None:
             started = time.monotonic()
-            await asyncio.sleep(delay)
+            await asyncio.sleep(0 if port == first else 1)
             while not found.done():
-                for address in self.addresses if wanted() else []:
-                    if answer := await self._call(address, port, own_identity):
-                        answer[0].close() if found.done() else found.set_result(answer)
-                        return
-                await asyncio.sleep(min(0.05 + (time.monotonic() - started) / 20, 0.5))
+                for address in self.addresses if wanted(port) else []:
+                    await call(address, port)
+                pause = min(0.05 + (time.monotonic() - started) / 20, 0.5)
+                await asyncio.sleep(pause if port in (first, self._config.master_port) else 1)
 
-        callers = [asyncio.create_task(keep_calling(port, delay)) for port, delay in delays.items()]
+        callers = [asyncio.create_task(keep_calling(port)) for port in (first, *others)]
         try:
             return await found
         finally:
             for caller in callers:
                 caller.cancel()
 
-    async def _call(self, address: str, port: int, own_identity: bytes) -> tuple[wire.Channel, wire.Welcome] | None:
-        try:
-            channel = await wire.connect(address, port, dial.CONNECT_SECONDS)
-        except wire.ChannelError:
-            return None
-        answer = None
+    def note_turned_away(self, welcome: wire.Welcome, answer: wire.TurnedAway) -> None:
+        if answer.timed_out:
+            self.obstacle = answer.why
+        else:
+            self.obstacle = self.turned_away = f"another job waits there, and turned this node away: {answer.why}"
+        now = time.monotonic()
+        self._ask_again_at = {leader: at for leader, at in self._ask_again_at.items() if at > now}
+        self._ask_again_at[welcome.identity] = now + ASK_AGAIN_SECONDS
+
+    async def _greet(self, channel: wire.Channel, own_identity: bytes) -> wire.Welcome | None:
+        """None unless it is a leader to ask for a place."""
         try:
             await channel.open_as_follower(wire.own_secret())
             welcome = await channel.expect(wire.Welcome)
-            self.obstacle = self._mismatch(welcome)
-            if self.obstacle is None and welcome.identity != own_identity:
-                answer = channel, welcome
         except wire.WrongSignature:
             self.obstacle = f"ddpdoctor answers there, but its {wire.SECRET_VARIABLE} is not the same as here"
-        except wire.ChannelError:
-            pass
-        finally:
-            if answer is None:
-                channel.close()
-        return answer
+            return None
+        if welcome.identity == own_identity:
+            return None
+        self.obstacle = self._mismatch(welcome) or self.obstacle
+        return None if self._mismatch(welcome) else welcome
+
+    async def _join(self, channel: wire.Channel, welcome: wire.Welcome) -> bool:
+        now = time.monotonic()
+        if now < self._ask_again_at.get(welcome.identity, 0):
+            return False
+        channel.send(wire.Join(self._me, max(0.0, self._deadline - now), self._job.digests(welcome.identity)))
+        if welcome.answers_join:
+            answer = await channel.receive(wire.MAX_OPENING_BYTES)
+            if isinstance(answer, wire.TurnedAway):
+                self.note_turned_away(welcome, answer)
+            if not isinstance(answer, wire.Admitted):
+                return False
+        self.obstacle = self.turned_away = None
+        return True
 
     def _mismatch(self, welcome: wire.Welcome) -> str | None:
         if welcome.master_port != self._config.master_port:
@@ -136,6 +166,16 @@ class LeaderSearch:
         return earlier[0] if had_icmp and outcome_of(earlier[0]) == "rejected" else fresh
 
     def _is_store(self, result: dial.Dial) -> bool:
-        """Before torch 2.5 a store only hangs up. That will do for c10d, whose nodes may come and go."""
+        """Before torch 2.5 a store only hangs up, and so does a proxy that has nothing behind it yet."""
         hung_up = result.get("stopped") == "greeting" and result.get("error") != "timeout"
-        return result.get("stranger") == "store" or (hung_up and self._config.rank is None)
+        return result.get("stranger") == "store" or (hung_up and (self._config.rank is None or _has_old_torch()))
+
+
+@cache
+def _has_old_torch() -> bool:
+    from importlib import metadata
+
+    try:
+        return re.match(r"1\.|2\.[0-4]\.", metadata.version("torch")) is not None
+    except metadata.PackageNotFoundError:
+        return False

@@ -18,6 +18,7 @@ import msgspec
 
 from ddpdoctor.agent import echo
 from ddpdoctor.agent.dial import reset_on_close, socket_address
+from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.network.peer_record import Member
 
 MAGIC = b"ddpdoctor peer 1"
@@ -29,7 +30,7 @@ MAX_MESSAGE_BYTES = 1 << 22
 MAX_UNSENT_BYTES = 1 << 25
 OPENING_SECONDS = 10
 HEARTBEAT_SECONDS = 3
-SILENCE_SECONDS = 30
+SILENCE_SECONDS = 12
 
 NONCE_BYTES = 16
 HEADER = struct.Struct("!I32s")  # the size and the signature
@@ -50,11 +51,31 @@ class Welcome(_Message, frozen=True):
     name: Text
     purpose: Text
     master_port: int
+    answers_join: bool = False  # with Admitted or TurnedAway, which the first release did not
+
+
+class Digest(msgspec.Struct, frozen=True):
+    """Of one mark of a job's identity."""
+
+    value: Annotated[bytes, msgspec.Meta(max_length=64)]
+    decisive: bool
 
 
 class Join(_Message, frozen=True):
     member: Member
     patience: Annotated[float, msgspec.Meta(ge=0, le=1e9)]  # the seconds that it will still wait
+    marks: Annotated[dict[str, Digest], msgspec.Meta(max_length=32)] | None = None  # None from the first release
+
+
+class Admitted(_Message, frozen=True):
+    pass
+
+
+class TurnedAway(_Message, frozen=True):
+    """The leader takes this node for one of another job. It may say so later too, when the rank's owner comes."""
+
+    why: Text
+    timed_out: bool = False  # it did fit, but its wait must not end that of a job which may not be its own
 
 
 class Waiting(_Message, frozen=True):
@@ -88,7 +109,7 @@ class End(_Message, frozen=True):
     titles: Annotated[list[Text], msgspec.Meta(max_length=10)]
 
 
-Message = Heartbeat | Welcome | Join | Waiting | Ping | Start | Line | Stop | End
+Message = Heartbeat | Welcome | Join | Admitted | TurnedAway | Waiting | Ping | Start | Line | Stop | End
 M = TypeVar("M", bound=Message)
 _decoder: msgspec.msgpack.Decoder[Message] = msgspec.msgpack.Decoder(Message)
 
@@ -109,6 +130,11 @@ class Channel:
         self._own_key = self._their_key = os.urandom(32)
         self._sent = self._received = 0
         self._heartbeats: asyncio.Task[None] | None = None
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the other end is on this machine."""
+        return self.address == self.own_address or address_kind(self.address) == "loopback"
 
     async def open_as_leader(self, secret: bytes) -> None:
         nonce = os.urandom(NONCE_BYTES)
@@ -195,6 +221,16 @@ def listen(port: int, *, hidden: bool) -> socket.socket:
     if hidden:
         echo.require_high_ttl(listener)
     return listener
+
+
+def count_ignored(listener: asyncio.Server) -> int:
+    """How many packets a hidden listener has ignored, by the kernel's count of its drops."""
+    so_meminfo, drops_at = 55, 32
+    try:
+        counts = listener.sockets[0].getsockopt(socket.SOL_SOCKET, so_meminfo, drops_at + 4)
+        return int(struct.unpack_from("I", counts, drops_at)[0])
+    except (OSError, struct.error):
+        return 0
 
 
 async def connect(address: str, port: int, seconds: float) -> Channel:

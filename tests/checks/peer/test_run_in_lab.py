@@ -133,7 +133,7 @@ def test_followers_wait_for_a_master_that_is_restarted(lab):
 def test_why_goes_to_standard_error_when_the_command_starts(lab):
     lab["n1"].run("sed -i 's/^10.9.0.1 n1/127.0.1.1 n1/' /etc/hosts")
     flags = ["--master-addr=10.9.0.1", "train.py"]
-    own = ["--why", "--warn-only"]
+    own = ["--why"]
     results = finish([start_run(lab, node, *static_flags(lab, node), *flags, own=own) for node in lab.nodes])
     assert started(results) == [True] * 3, results[0].output
     assert "proved_by probe.name-loopback" in results[0].stderr
