@@ -98,7 +98,7 @@ def probe(
     options = ProbeOptions(_checks(only), _checks(skip), expand_ports(listed_ports) if listed_ports else ())
     rulebook = load_rules(rule_folders := _paths(rules))
     evidence = pipeline.collect(log_paths, rulebook) if (log_paths := _paths(logs)) else Evidence()
-    chosen = choose_launcher(nodes, "probe", PROBE_OPERATIONS)
+    chosen = choose_launcher(nodes, "probe", PROBE_OPERATIONS, options.ports)
     flags = probe_only_flags(options.only, options.skip, options.ports, log_paths, rule_folders)
 
     with diagnose_nodes(

@@ -9,7 +9,7 @@ import time
 from datetime import timedelta
 from typing import Any, Callable, Literal, TypedDict
 
-from . import forks, nccl_log, store
+from . import connect_guard, forks, nccl_log, store
 from .operations import Address, Bytes, Count, Port, RankCount, Seconds, Word, in_child
 
 KEPT_LINES = 60
@@ -94,7 +94,16 @@ _ranks: list[forks.Fork] = []
 
 
 @in_child("torch")
-def start(group: Group, first_rank: Count, count: RankCount, settings: list[Setting]) -> None:
+def start(
+    group: Group,
+    first_rank: Count,
+    count: RankCount,
+    settings: list[Setting],
+    only_to: list[Address] = [],  # noqa: B006  # never changed
+) -> None:
+    """In peer mode the node itself sets `only_to`: if there are any, the ranks connect to no other address."""
+    stop()
+    connect_guard.confine(only_to)
     changed = {setting["name"]: "=" * setting["exact"] + ",".join(setting["words"]) for setting in settings}
     for local in range(count):
         work = functools.partial(_run_rank, group, first_rank + local, local)
@@ -116,6 +125,11 @@ def poll(seconds: Seconds, patience: Seconds) -> str:
 @in_child("torch")
 def report() -> Part:
     forks.wait(_ranks, 0)
+    if connect_guard.refused:
+        raise PermissionError(
+            f"this node kept its ranks from connecting to {connect_guard.refused[0]}, which it does not know as a node "
+            "of this job; if it is one, set DDPDOCTOR_SECRET on all nodes"
+        )
     worst = min(_ranks, key=lambda rank: ("error" not in rank.status, rank.done, rank.status.get("steps", 0)))
     printed = "".join(rank.output for rank in _ranks)
     passed = worst.done and "error" not in worst.status
@@ -138,6 +152,7 @@ def report() -> Part:
 def stop() -> None:
     forks.stop(*_ranks)
     _ranks.clear()
+    connect_guard.refused.clear()
 
 
 def _quiet_seconds() -> float:

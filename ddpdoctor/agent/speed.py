@@ -30,7 +30,8 @@ def _transfer(token: str, address: str, port: int, size: int, seconds: float) ->
         client.settimeout(CONNECT_SECONDS)
         client.connect(socket_address(address, port))
         client.sendall(echo.OPENING)
-        client.recv(1024)
+        if not client.recv(1024).startswith(echo.token_halves(token)[0]):
+            raise ConnectionError  # only an agent of this run is sent any data
         client.sendall(echo.HEADER.pack(echo.token_halves(token)[1], echo.COUNT, size))
         client.setblocking(False)
         selector.register(client, selectors.EVENT_READ | selectors.EVENT_WRITE)

@@ -39,7 +39,7 @@ def probe(
 
     options = ProbeOptions(only=_names(only), skip=_names(skip), ports=expand_ports(ports) if ports else ())
     report_on_nodes(
-        lambda: choose_launcher(nodes, "probe", PROBE_OPERATIONS),
+        lambda: choose_launcher(nodes, "probe", PROBE_OPERATIONS, options.ports),
         lambda launcher, progress: measure(launcher, options, progress),
         logs=log or (),
         flags=probe_only_flags(options.only, options.skip, options.ports, log or (), rules or ()),

@@ -81,6 +81,11 @@ def run(
         if reason.args:
             print_status(str(reason))
         _start(start)
+    except InputError:
+        raise
+    except Exception as error:  # a fault of ours must not cost the job
+        print_status(f"the job is started unchecked: its command was not understood: {error!r}")
+        _start(start)
     if os.getpid() == 1:  # the first process of a container ignores signals that it has no handler for
         signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
     judge = _Judge(rules or [], why=why)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ddpdoctor.cluster.hostfile import read_hostfile
 from ddpdoctor.cluster.launchers.base import Launcher
@@ -33,8 +33,10 @@ OWN_OPTIONS = {
 }
 
 
-def choose_launcher(options: NodeOptions, purpose: str = "probe", allowed: Collection[str] = ()) -> Launcher:
-    """In peer mode, only nodes with one `purpose` join, and the leader may ask for the `allowed` operations alone."""
+def choose_launcher(
+    options: NodeOptions, purpose: str = "probe", allowed: Collection[str] = (), ports: Sequence[int] = ()
+) -> Launcher:
+    """In peer mode, only nodes with one `purpose` join, and the leader may ask only for `allowed` and `ports`."""
     name = launcher_by_flags(options)
     hosts = _named_hosts(options)
     if name == "ssh":
@@ -50,7 +52,7 @@ def choose_launcher(options: NodeOptions, purpose: str = "probe", allowed: Colle
     if name == "peer" or options.all_nodes:
         from ddpdoctor.cluster.peer.launcher import peer_launcher
 
-        if (peers := peer_launcher(options, hosts, purpose, allowed)) is not None:
+        if (peers := peer_launcher(options, hosts, purpose, allowed, ports)) is not None:
             return peers
     launcher = LocalLauncher(options)
     if options.all_nodes:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # What ranks and sizes count: nodes, or the processes that torchrun or mpirun started on them.
 Unit = Literal["node", "process"]
 RENDEZVOUS_ID = "--rdzv-id"
+MAX_SIZE = 65536
 
 
 class Command(TypedDict):
@@ -51,6 +52,8 @@ class Stray(TypedDict):
 class _LaterRecordFields(TypedDict, total=False):
     strays: list[Stray]  # led
     is_stray: bool  # alone: the obstacle is that another job's leader turned this node away
+    lost: dict[str, str]  # led: the nodes that went during the wait and did not come back, and how
+    lost_leader: str | None  # alone: the obstacle is that this leader was lost
 
 
 class PeerRecord(_LaterRecordFields):
@@ -80,14 +83,22 @@ class PeerRecords(TypedDict):
 def absent_ranks(members: list[Member]) -> list[int]:
     """The ranks that the leader still expects. Empty where nodes have no ranks of their own."""
     came = {member["rank"] for member in members}
-    return [] if None in came else [rank for rank in range(members[0]["least"]) if rank not in came]
+    return [] if None in came else [rank for rank in range(min(members[0]["least"], MAX_SIZE)) if rank not in came]
 
 
 def members_conflict(members: list[Member]) -> bool:
-    """Whether their sizes or ranks conflict, so that they cannot be one job whoever else comes."""
+    """Whether they differ in the job's size, or their ranks conflict."""
+    return len({(each["least"], each["most"], each["unit"]) for each in members}) > 1 or ranks_conflict(members)
+
+
+def ranks_conflict(members: list[Member]) -> bool:
+    """Whether a rank is taken twice, or is beyond the first member's size."""
     ranks = [member["rank"] for member in members if member["rank"] is not None]
-    sizes = {(member["least"], member["most"], member["unit"]) for member in members}
-    return len(sizes) > 1 or len(set(ranks)) < len(ranks) or any(rank >= members[0]["most"] for rank in ranks)
+    return len(set(ranks)) < len(ranks) or any(rank >= members[0]["most"] for rank in ranks)
+
+
+def describe_size(member: Member) -> str:
+    return str(member["most"]) if member["least"] == member["most"] else f"{member['least']}:{member['most']}"
 
 
 def owns_master_address(member: Member, lookup: Lookup | None) -> bool:

@@ -12,9 +12,10 @@ from ddpdoctor.agent.protocol import Measurements
 from ddpdoctor.analyze.launch import signals as launch_signals
 from ddpdoctor.checks.peer import judge, signals
 from ddpdoctor.checks.peer.result import peer_records_in
-from ddpdoctor.network.attempts import UNREACHED
+from ddpdoctor.cluster.peer.torch_release import has_torch_before
+from ddpdoctor.network.attempts import UNREACHED, Attempt
 from ddpdoctor.network.network import Network
-from ddpdoctor.network.peer_record import Member, members_conflict, parse_launch
+from ddpdoctor.network.peer_record import Member, members_conflict, parse_launch, ranks_conflict
 
 _FAILS_THE_LAUNCHER = {
     launch_signals.BACKENDS_DISAGREE.name,
@@ -32,17 +33,29 @@ def launcher_would_fail(measurements: Measurements, *, shares_store: bool) -> bo
     leader, launchers = members[0], [member for member in members if opens_store(member)]
     if not opens_store(leader):
         return False
+    is_static = leader["rank"] is not None
     # Under c10d, nodes may differ in their sizes, and one too many only waits.
-    if leader["rank"] is not None and members_conflict(launchers):
+    if is_static and (members_conflict if _uses_own_size() else ranks_conflict)(launchers):
         return True
     network = Network(measurements)
     found = {signal.name for signal in judge.analyze(network).signals}
-    if found & _FAILS_THE_LAUNCHER and len(launchers) == len(members):
+    # An elastic job does without a node that cannot join, and takes another that comes later.
+    needs_all = is_static or leader["least"] == leader["most"]
+    if found & _FAILS_THE_LAUNCHER and len(launchers) == len(members) and needs_all:
         return True
-    if any(_cannot_reach_store(member, network) for member in launchers):
+    if any(_cannot_reach_store(member, network) for member in (launchers if needs_all else [leader])):
         return True
-    has_no_store = signals.HOST_UNAWARE.name in found or _is_held(leader, network)
-    return has_no_store and not shares_store
+    has_store = shares_store or (not is_static and any(_is_store(each) for each in network.to_master))
+    return not has_store and (signals.HOST_UNAWARE.name in found or _is_held(leader, network))
+
+
+def _uses_own_size() -> bool:
+    """Otherwise node 0 assigns all ranks, and another node's --nnodes has no bearing on them."""
+    return has_torch_before(2, 4) or os.environ.get("TORCH_ELASTIC_WORKER_IDENTICAL") == "1"
+
+
+def _is_store(attempt: Attempt) -> bool:
+    return attempt.dial.get("stranger") == "store"
 
 
 def opens_store(member: Member) -> bool:
@@ -55,8 +68,9 @@ def opens_store(member: Member) -> bool:
 
 def _cannot_reach_store(member: Member, network: Network) -> bool:
     name = member["name"]
-    # Where the nodes have different names for the master, only one was measured.
-    if name not in network.surveys or member["master_addr"] != network.settings["master_addr"]:
+    # Where the nodes have different names or ports for the master, only one was measured.
+    measured = network.settings["master_addr"], network.settings["master_port"]
+    if name not in network.surveys or (member["master_addr"], member["master_port"]) != measured:
         return False
     addresses = network.master_addresses(name)
     if not addresses:

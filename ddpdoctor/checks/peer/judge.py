@@ -21,6 +21,7 @@ from ddpdoctor.network.peer_record import (
     Member,
     PeerRecord,
     absent_ranks,
+    describe_size,
     has_master_address,
     members_conflict,
     name_absent,
@@ -79,7 +80,12 @@ def _absent_nodes(leader: PeerRecord, members: list[Member]) -> Analysis:
     """`members` include the nodes that never reached the leader but saved their own record, which explains why."""
     analysis, me, came = Analysis(), leader["me"], leader["members"]
     names = name_nodes(member["name"] for member in came if member["checked"])
+    lost = leader.get("lost", {})
+    losses = [Quote(me["name"], None, f"lost {name} during the wait: {why}") for name, why in lost.items()][:MAX_QUOTES]
     if len(came) >= me["least"]:
+        if lost:
+            analysis.signals.append(signals.LOST(losses, nodes=list(lost), seen_by=(me["name"], None)))
+            analysis.details.gaps.append(f"Lost before the checks: {name_nodes(lost)}.")
         rest = f", of a job that takes up to {me['most']}" if len(came) < me["most"] else ""
         met = count(sum(member["checked"] for member in came), "node")
         analysis.details.covered.append(f"{met} met at {me['master_addr']}{rest}: {names}.")
@@ -89,7 +95,7 @@ def _absent_nodes(leader: PeerRecord, members: list[Member]) -> Analysis:
         return analysis
     hosts, ranks = leader["roll"], absent_ranks(members)[:MAX_NAMED]
     absent = name_absent(members, hosts)
-    quotes = [Quote(me["name"], None, f"waited {leader['waited']:g} s for {absent}; here were {names}")]
+    quotes = [Quote(me["name"], None, f"waited {leader['waited']:g} s for {absent}; here were {names}"), *losses]
     if leader["turned_away"]:
         quotes.append(Quote(me["name"], None, f"turned away {name_nodes(leader['turned_away'])}: another secret"))
     strays = leader.get("strays", [])
@@ -139,15 +145,12 @@ def _compare_commands(members: list[Member]) -> Analysis:
 
 
 def _compare_sizes_and_ranks(members: list[Member]) -> Iterator[Signal]:
-    def size_of(member: Member) -> str:
-        return str(member["most"]) if member["least"] == member["most"] else f"{member['least']}:{member['most']}"
-
-    sizes = vote((member["name"], size_of(member)) for member in members)
+    sizes = vote((member["name"], describe_size(member)) for member in members)
     if len(sizes.groups) > 1:
         # Without a majority, the number of nodes that came is the best guess.
         size = sizes.usual or str(len(members))
-        odd = [member["name"] for member in members if size in sizes.groups and size_of(member) != size]
-        examples = {size_of(member): member["name"] for member in members}
+        odd = [member["name"] for member in members if size in sizes.groups and describe_size(member) != size]
+        examples = {describe_size(member): member["name"] for member in members}
         quotes = [Quote(name, None, f"expects a job of size {each}") for each, name in examples.items()]
         yield signals.SIZES_DISAGREE(quotes[:MAX_QUOTES], {"sizes": tuple(examples), "size": size}, nodes=odd)
     duplicates = with_duplicate_rank(members, lambda member: member["rank"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import resource
 from collections.abc import Callable, Sequence
 from typing import Literal
@@ -25,7 +26,7 @@ StopsFor = Literal["launcher", "any", "none"]
 
 _ANYWAY = "the job is started anyway: "
 _ONLY_GUESSED = "its size and master were only guessed from variables, which the command need not use"
-_SCRIPT_MAY_AVOID = "the launcher does not depend on this, and the script may choose another interface, master or store"
+_SCRIPT_MAY_AVOID = "its launcher can start in spite of this, and the script may choose its own interface or store"
 
 
 class Preflight:
@@ -114,8 +115,9 @@ def _has_firm_error(report: Report) -> bool:
 def _warn(report: Report, excuses: list[str]) -> None:
     """A firm error comes with its fixes, for the case that the job then fails of it. Standard output is the job's."""
     if _has_firm_error(report):
-        from ddpdoctor.report import render
+        with contextlib.suppress(Exception):  # a fault of ours must not cost the job
+            from ddpdoctor.report import render
 
-        write_error_output(render(report, "terminal"))
+            write_error_output(render(report, "terminal"))
     for line in (*headlines(report), *excuses):
         print_status(line)

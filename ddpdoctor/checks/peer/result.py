@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ddpdoctor.agent.protocol import Measurements
 from ddpdoctor.model.errors import InputError
-from ddpdoctor.network.peer_record import PeerRecord, PeerRecords, has_master_address
+from ddpdoctor.network.peer_record import MAX_SIZE, PeerRecord, PeerRecords, has_master_address
 from ddpdoctor.read.measurements import validate
 
 
@@ -29,6 +29,9 @@ def peer_records_in(measurements: Measurements) -> list[PeerRecord]:
     records = validate(measurements["results"]["peer"], PeerRecords, "peer mode")["views"]
     if not records or any(record["role"] == "led" and not record["members"] for record in records):
         raise InputError("the measurements in peer mode are damaged: they name no node")
+    members = (member for record in records for member in (record["me"], *record["members"]))
+    if not all(1 <= member["least"] <= member["most"] <= MAX_SIZE for member in members):
+        raise InputError(f"the measurements in peer mode are damaged: a job's size is not from 1 to {MAX_SIZE}")
     return records
 
 

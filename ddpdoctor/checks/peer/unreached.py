@@ -55,6 +55,8 @@ def master_addresses(record: PeerRecord) -> list[str]:
 
 
 def _classify(record: PeerRecord, leader: PeerRecord | None) -> Computed[signals.Values]:
+    if record.get("lost_leader"):
+        return signals.LEADER_LOST
     if record["obstacle"]:
         return signals.STRAY if record.get("is_stray") else signals.OBSTACLE
     if leader is None:
@@ -120,6 +122,9 @@ def _values(record: PeerRecord, leader: PeerRecord | None) -> signals.Values:
 def _culprits(
     signal: Computed[signals.Values], records: list[PeerRecord], leader: PeerRecord | None
 ) -> tuple[str, ...]:
+    if signal is signals.LEADER_LOST:
+        # A leader that lived to save its record did not go away.
+        return _names(records) if leader else (records[0].get("lost_leader") or "",)
     if signal in (signals.OBSTACLE, signals.STRAY, signals.OTHER_MASTER):
         return _names(records)
     if leader is None or signal is signals.UNREACHED:

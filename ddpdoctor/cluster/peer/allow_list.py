@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 import inspect
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any, Literal, is_typeddict
@@ -60,7 +60,12 @@ class Refused(Exception):
 
 
 class AllowList:
-    def __init__(self, operations: Collection[str], hosts: Iterable[str]) -> None:
+    """Each of `limits` raises ValueError for a request that has the right types, but asks for too much."""
+
+    def __init__(
+        self, operations: Collection[str], hosts: Iterable[str], limits: Iterable[Callable[[Request], None]] = ()
+    ) -> None:
+        self._limits = limits
         self.operations = operations
         self.hosts = set(hosts)
 
@@ -72,6 +77,8 @@ class AllowList:
             raise Refused(-1, "the request is malformed") from None
         try:
             self._check(request)
+            for limit in self._limits:
+                limit(request)
         except (msgspec.ValidationError, ValueError) as error:
             raise Refused(request["id"], f"{request['operation']}: {error}") from None
         return request

@@ -12,9 +12,8 @@ from ddpdoctor.agent.interfaces import list_interfaces
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name, expand_hosts
-from ddpdoctor.network.peer_record import Command, Member, Unit
+from ddpdoctor.network.peer_record import MAX_SIZE, Command, Member, Unit
 
-MAX_SIZE = 65536
 MAX_ADDRESSES = 64
 DEFAULT_PORT = 29500
 C10D_PORT = 29400
@@ -38,8 +37,10 @@ class RendezvousConfig:
     under_torchrun: bool = False  # whose store holds the master port
     is_host: bool | None = None  # torchrun's is_host, where the rendezvous assigns ranks
     expected_hosts: tuple[str, ...] = ()
+    named_ports: tuple[int, ...] = ()  # those of --ports
     command: Command | None = None
     script: str | None = field(default=None, compare=False)  # of a command that is no launcher
+    arguments_checksum: str = field(default="", compare=False)  # of the script's own arguments
 
     @property
     def side_ports(self) -> list[int]:

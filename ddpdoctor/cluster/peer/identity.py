@@ -2,6 +2,7 @@
 
 Little is the same on all nodes of every job: they may run different scripts, as different users, in separate Slurm
 jobs. So most marks only raise a doubt, and a node in doubt is turned away only if it does not fit the job either.
+Marks keep accidents apart. They can be guessed, so they are no replacement for a secret.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import hmac
 import os
 from collections.abc import Mapping
+from enum import IntEnum
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
@@ -19,60 +21,92 @@ from ddpdoctor.network.peer_record import RENDEZVOUS_ID, parse_launch
 JOB_VARIABLE = "DDPDOCTOR_JOB"
 DIGEST_BYTES = 16
 
+Digests = Mapping[str, wire.Digest]
+
+
+class Weight(IntEnum):
+    """What it means if two nodes differ in a mark."""
+
+    WEAK = 0  # the nodes of one job often do
+    STRONG = 1  # they seldom do
+    DECISIVE = 2  # they cannot be one job
+
 
 class Mark(NamedTuple):
     value: str
-    decisive: bool = False  # a node with another value cannot be part of this job
+    weight: Weight = Weight.STRONG
 
 
 class Difference(NamedTuple):
     name: str
-    decisive: bool
+    weight: Weight
 
 
 class JobIdentity:
-    """The marks are named as messages name them. One that either node lacks says nothing."""
+    """The marks are named as messages name them."""
 
     def __init__(self, config: RendezvousConfig, env: Mapping[str, str]) -> None:
         launch = parse_launch(config.command) if config.command else None
         launchers_id = launch.rdzv_id if launch else env.get("TORCHELASTIC_RUN_ID") if config.under_torchrun else None
         script = launch.script if launch else config.script
         marks = {
-            JOB_VARIABLE: Mark(env.get(JOB_VARIABLE, ""), decisive=True),
+            JOB_VARIABLE: Mark(env.get(JOB_VARIABLE, ""), Weight.DECISIVE),
             # It prefixes the launchers' keys in the store, under a static rendezvous too.
-            RENDEZVOUS_ID: Mark(launchers_id, decisive=True) if launchers_id else Mark(env.get("PET_RDZV_ID", "")),
-            "Slurm job": Mark(env.get("SLURM_JOB_ID", ""), _starts_whole_job("srun", config, env)),
-            "mpirun": Mark(env.get("PMIX_NAMESPACE", ""), _starts_whole_job("mpirun", config, env)),
+            RENDEZVOUS_ID: Mark(launchers_id, Weight.DECISIVE) if launchers_id else Mark(env.get("PET_RDZV_ID", "")),
+            "Slurm job": Mark(env.get("SLURM_JOB_ID", ""), _weight_of("srun", config, env)),
+            "mpirun": Mark(env.get("PMIX_NAMESPACE", ""), _weight_of("mpirun", config, env)),
             "PBS job": Mark(env.get("PBS_JOBID", "")),
             "LSF job": Mark(env.get("LSB_JOBID", "")),
             "SageMaker job": Mark(env.get("TRAINING_JOB_NAME", "")),
             "script": Mark(PurePath(script or "").name),
-            "user": Mark(str(os.getuid())),
+            "script's command line": Mark(config.arguments_checksum, Weight.WEAK),
+            "user": Mark(str(os.getuid()), Weight.WEAK),
         }
         self._marks = {name: mark for name, mark in marks.items() if mark.value}
+        # Every torchrun without an id has this one, so it shows nothing of the job.
+        self._common = {RENDEZVOUS_ID} if launchers_id == "none" else set()
 
     def digests(self, salt: bytes) -> dict[str, wire.Digest]:
         return {
-            name: wire.Digest(hmac.digest(salt, os.fsencode(mark.value), "sha256")[:DIGEST_BYTES], mark.decisive)
+            name: wire.Digest(
+                hmac.digest(salt, os.fsencode(mark.value), "sha256")[:DIGEST_BYTES], mark.weight is Weight.DECISIVE
+            )
             for name, mark in self._marks.items()
         }
 
-    def compare(self, theirs: Mapping[str, wire.Digest], salt: bytes) -> Difference | None:
-        """The weightiest mark in which another node differs."""
+    def compare(self, theirs: Digests | None, salt: bytes) -> Difference | None:
+        """The weightiest mark in which another node differs. A node of the first release sends none."""
+        if (JOB_VARIABLE in self._marks) != (JOB_VARIABLE in (theirs or {})):
+            return Difference(JOB_VARIABLE, Weight.DECISIVE)
+        if theirs is None:
+            return Difference("release of ddpdoctor", Weight.WEAK)
         own = self.digests(salt)
-        shared = [name for name in own if name in theirs]
-        if JOB_VARIABLE in shared:  # the user's word replaces our guesses, but not torchrun's rule
-            shared = [name for name in shared if name in (JOB_VARIABLE, RENDEZVOUS_ID)]
+        # The user's word replaces our guesses, but not torchrun's rule.
+        names = [JOB_VARIABLE, RENDEZVOUS_ID] if JOB_VARIABLE in own else own
         differences = [
-            Difference(name, own[name].decisive or theirs[name].decisive)
-            for name in shared
-            if own[name].value != theirs[name].value
+            Difference(name, self._weigh(name, theirs.get(name)))
+            for name in names
+            if name in own and (name not in theirs or own[name].value != theirs[name].value)
         ]
-        return max(differences, key=lambda each: each.decisive, default=None)
+        return max(differences, key=lambda each: each.weight, default=None)
+
+    def is_shown_by(self, theirs: Digests | None, salt: bytes) -> bool:
+        """Whether another node knows all of this one's decisive marks, or else any of the others."""
+        own = {name: digest for name, digest in self.digests(salt).items() if name not in self._common}
+        known = {name for name in own if theirs and name in theirs and theirs[name].value == own[name].value}
+        decisive = {name for name in own if own[name].decisive}
+        return JOB_VARIABLE in known or (bool(known) and decisive <= known)
+
+    def _weigh(self, name: str, theirs: wire.Digest | None) -> Weight:
+        if theirs is None:  # a wrapper hides the launcher's flags, and a container the scheduler's variables
+            return Weight.WEAK
+        return Weight.DECISIVE if theirs.decisive else self._marks[name].weight
 
 
-def _starts_whole_job(starter: Literal["srun", "mpirun"], config: RendezvousConfig, env: Mapping[str, str]) -> bool:
-    """Whether it started as many tasks as the job has places, which leaves none for a node from elsewhere."""
+def _weight_of(starter: Literal["srun", "mpirun"], config: RendezvousConfig, env: Mapping[str, str]) -> Weight:
+    """Decisive if it started as many tasks as the job has places, which leaves none for a node from elsewhere."""
     tasks = env.get("SLURM_STEP_NUM_TASKS" if starter == "srun" else "OMPI_COMM_WORLD_SIZE")
     is_heterogeneous = "SLURM_HET_SIZE" in env  # each of its components has a job id
-    return tasks == str(config.max_size) and not is_heterogeneous
+    # A c10d job takes a replacement from any allocation.
+    is_whole = tasks == str(config.max_size) and not is_heterogeneous and config.rank is not None
+    return Weight.DECISIVE if is_whole else Weight.STRONG

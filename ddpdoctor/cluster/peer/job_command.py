@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import signal
@@ -11,10 +12,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from ddpdoctor.cluster.options import NodeOptions
-from ddpdoctor.cluster.peer.config import DEFAULT_PORT, MAX_SIZE, RendezvousConfig, find_config, side_port
+from ddpdoctor.cluster.peer.config import DEFAULT_PORT, RendezvousConfig, find_config, side_port
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name
-from ddpdoctor.network.peer_record import Command, parse_launch
+from ddpdoctor.network.peer_record import MAX_SIZE, Command, parse_launch
 from ddpdoctor.read.launch import accelerate, torchrun
 from ddpdoctor.read.launch.commands import GRAMMARS, parse_command, recognise
 from ddpdoctor.read.launch.items import Launch, Setting
@@ -36,7 +37,9 @@ def config_of(argv: Sequence[str], env: Mapping[str, str]) -> RendezvousConfig:
     config = _config_of_launch(launch, command, env) if launch else _guess_config(argv, env)
     if config.max_size == 1 and not config.rank:
         raise NothingToWaitFor
-    return config
+    arguments = argv[len(command["argv"]) - (command["argv"][-1] == "...") if command else 1 :]
+    # Two bytes tell jobs apart, and give away nothing of a password among the arguments.
+    return replace(config, arguments_checksum=hashlib.sha256(os.fsencode("\0".join(arguments))).hexdigest()[:4])
 
 
 def exec_command(argv: Sequence[str]) -> NoReturn:

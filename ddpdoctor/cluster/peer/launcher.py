@@ -29,13 +29,13 @@ TITLES_SHOWN = 3
 
 
 def peer_launcher(
-    options: NodeOptions, hosts: Sequence[str] | None, purpose: str, allowed: Collection[str]
+    options: NodeOptions, hosts: Sequence[str] | None, purpose: str, allowed: Collection[str], ports: Sequence[int]
 ) -> PeerLauncher | None:
     """None if peer mode was not asked for, and no launcher's variables are set."""
     config = find_config(options, os.environ, hosts or ())
     if config is None and options.launcher == "peer":
         raise InputError(f"peer mode found no launcher's variables: {HOW_TO_CONFIGURE}")
-    return PeerLauncher(config, options, purpose, allowed) if config else None
+    return PeerLauncher(replace(config, named_ports=tuple(ports)), options, purpose, allowed) if config else None
 
 
 def headlines(report: Report) -> list[str]:

@@ -13,23 +13,34 @@ from collections.abc import Callable
 from ddpdoctor.agent.jobs import live_jobs
 from ddpdoctor.cluster.agents import allow_open_files
 from ddpdoctor.cluster.peer import wire
-from ddpdoctor.cluster.peer.config import MAX_ADDRESSES, MAX_SIZE, RendezvousConfig
-from ddpdoctor.cluster.peer.identity import Difference, JobIdentity
+from ddpdoctor.cluster.peer.config import MAX_ADDRESSES, RendezvousConfig
+from ddpdoctor.cluster.peer.identity import JOB_VARIABLE, Difference, JobIdentity, Weight
 from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import in_thread
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name
 from ddpdoctor.model.text import name_nodes
-from ddpdoctor.network.peer_record import Member, Stray, members_conflict, name_absent
+from ddpdoctor.network.peer_record import (
+    MAX_SIZE,
+    Member,
+    Stray,
+    describe_size,
+    members_conflict,
+    name_absent,
+    ranks_conflict,
+)
 
 POLL_SECONDS = 0.02
 PING_SECONDS = 10
 LAST_CALL_SECONDS = 5  # for further nodes, once waiting has no other purpose
+DOUBT_SECONDS = 15  # for the job's own node, when one that is probably another job's has its place
+TELL_SECONDS = 0.5
 DISCONNECT_SECONDS = 5
 SPARE_CONNECTIONS = 64  # beyond the job's size, for nodes too many and for connections still in their handshake
 MAX_AGENT_BYTES = 1 << 25  # all that one follower's agent may send
 MAX_REJECTED = 1000
+MAX_LOSSES_TOLD = 16
 
 
 class Follower:
@@ -39,10 +50,16 @@ class Follower:
         self.channel = channel
         self.doubt = doubt  # that it is of this job
         self.member = join.member
-        self.deadline = time.monotonic() + join.patience
+        self.arrived = time.monotonic()
+        self.deadline = self.arrived + join.patience
         self.lines: asyncio.Queue[bytes] = asyncio.Queue()  # its agent's; an empty one is the last
         self.last_errors = ""
         self.answered, self.stopped, self.gone = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it is probably another job's, although it fits this one."""
+        return self.doubt is not None and self.doubt.weight > Weight.WEAK
 
     async def listen(self) -> None:
         bytes_left = MAX_AGENT_BYTES
@@ -81,6 +98,8 @@ class Leader:
         self._handshakes: dict[wire.Channel, None] = {}
         self.is_admitting, self._is_over_for_all = True, False
         self._last_arrival = time.monotonic()
+        self._lost: dict[str, str] = {}  # why, by name, for those that went during the wait
+        self._told, self._told_at = "", 0.0
 
     @property
     def members(self) -> list[Member]:
@@ -94,7 +113,9 @@ class Leader:
             await self._listen_on(port)
             if port in self.servers:
                 break
-        if config.master_port not in self.servers and not config.under_torchrun and sys.platform == "linux":
+        # Node 0's launcher may yet come to this machine without `run`, and would find its port taken.
+        is_anothers = config.under_torchrun or (self._purpose == "run" and bool(config.rank))
+        if config.master_port not in self.servers and not is_anothers and sys.platform == "linux":
             jobs = await in_thread(live_jobs)
             if not any(config.master_port in job["ports"] or not job["ports"] for job in jobs):
                 await self._listen_on(config.master_port)
@@ -105,22 +126,27 @@ class Leader:
         if len(self.servers) > 1 and (server := self.servers.pop(self._config.master_port, None)):
             server.close()
 
-    async def wait(self, deadline: float, last_call: float, show_status: Callable[[str], bool]) -> None:
-        """Waits until enough nodes have joined or one node times out. `show_status` returns whether it printed."""
+    async def wait(self, deadline: float, last_call: float, show_status: Callable[[str], object]) -> None:
+        """Waits until enough nodes have joined or one node times out."""
         while True:
             self._dismiss_impatient()
             if self._is_over(deadline, last_call):
+                self._tell("")
                 await self._ping_followers()
                 if self._is_over(deadline, last_call):
                     return
-            elif len(self.members) < self._config.min_size:
-                text = self._describe_wait()
-                if self.strays:
-                    marks = " or ".join(sorted({stray["differs_in"] for stray in self.strays.values()}))
-                    text += f"; turned away {name_nodes(self.strays)}, whose {marks} differs"
-                if show_status(text):
-                    self._broadcast(wire.Waiting(text[:2000]))
+            else:
+                text = self._status()
+                if time.monotonic() > self._told_at + TELL_SECONDS:
+                    self._tell(text)
+                if text:
+                    show_status(text)
             await asyncio.sleep(POLL_SECONDS * (1 + len(self.followers) // 64))
+
+    def still_lost(self) -> dict[str, str]:
+        """Those that went during the wait, and did not come back. A later loss is the agents' to report."""
+        present = {member["name"].rpartition("@")[2] for member in self.members}
+        return {name: why for name, why in self._lost.items() if name.rpartition("@")[2] not in present}
 
     def stop_listening(self) -> None:
         """The master port is free from here on, long before any node starts its job."""
@@ -165,13 +191,47 @@ class Leader:
 
     def _is_over(self, deadline: float, last_call: float) -> bool:
         members, now = self.members, time.monotonic()
-        if len(members) >= max(member["most"] for member in members):
-            return True
         if now >= min([deadline, *(follower.deadline for follower in self.followers if not follower.doubt)]):
             return True
-        if members_conflict(members):
+        if self._new_suspects():
+            return False
+        if len(members) >= max(member["most"] for member in members):
+            return True
+        if members_conflict(members) and not self._may_still_work():
             return now >= self._last_arrival + LAST_CALL_SECONDS
         return len(members) >= self._config.min_size and now >= self._last_arrival + last_call
+
+    def _may_still_work(self) -> bool:
+        """torchrun goes by node 0's size. That is taken for the mistake only once all the others' job is whole."""
+        members = self.members
+        is_outvoted = all(member["least"] == len(members) for member in members[1:])
+        return self._purpose == "run" and not (ranks_conflict(members) or is_outvoted)
+
+    def _new_suspects(self) -> list[Follower]:
+        now = time.monotonic()
+        return [each for each in self.followers if each.is_suspect and now < each.arrived + DOUBT_SECONDS]
+
+    def _status(self) -> str:
+        notes = [self._describe_wait()] if len(self.members) < self._config.min_size else []
+        for suspect in self._new_suspects()[:1]:
+            assert suspect.doubt
+            notes.append(
+                f"{suspect.member['name']} may be another job's, as its {suspect.doubt.name} differs, so another "
+                f"node has {DOUBT_SECONDS} s to claim its place (one {JOB_VARIABLE} on all nodes spares this wait)"
+            )
+        own_size = describe_size(self._me)
+        if odd := next((member for member in self.members if describe_size(member) != own_size), None):
+            notes.append(f"{odd['name']} was given the size {describe_size(odd)}, not {own_size}")
+        if notes and self.strays:
+            marks = " or ".join(sorted({stray["differs_in"] for stray in self.strays.values()}))
+            notes.append(f"turned away {name_nodes(self.strays)}, whose {marks} differs")
+        return "; ".join(notes)[:2000]
+
+    def _tell(self, text: str) -> None:
+        """Every change, so that what a follower shows in its own time is never out of date."""
+        if text != self._told:
+            self._told, self._told_at = text, time.monotonic()
+            self._broadcast(wire.Waiting(text))
 
     def _dismiss_impatient(self) -> None:
         """A node that may be another job's gives up alone."""
@@ -196,7 +256,7 @@ class Leader:
         await _all_set([follower.answered for follower in asked], PING_SECONDS)
         for follower in asked:
             if not follower.answered.is_set():
-                self._drop(follower)
+                self._lose(follower, f"it did not answer for {PING_SECONDS} s")
 
     async def _listen_on(self, port: int) -> None:
         if port not in self.servers:
@@ -212,9 +272,7 @@ class Leader:
             return
         channel.keep_alive()
         await follower.listen()
-        if not self.is_admitting and not self._is_over_for_all and follower in self.followers:
-            print_status(f"lost {follower.member['name']}: {follower.last_errors}")
-        self._drop(follower)
+        self._lose(follower, follower.last_errors)
 
     async def _admit(self, channel: wire.Channel) -> Follower | None:
         capacity = self._config.max_size + SPARE_CONNECTIONS
@@ -225,8 +283,8 @@ class Leader:
             oldest.close()
         try:
             await channel.open_as_leader(wire.own_secret())
-            port = self._config.master_port
-            channel.send(wire.Welcome(self.identity, self._me["name"], self._purpose, port, answers_join=True))
+            marks = self._job.digests(channel.own_salt)
+            channel.send(wire.Welcome(self.identity, self._me["name"], self._purpose, self._config.master_port, marks))
             join = await channel.expect(wire.Join)
         except wire.WrongSignature:
             self.rejected = list(dict.fromkeys([*self.rejected, channel.address]))[:MAX_REJECTED]
@@ -237,12 +295,13 @@ class Leader:
             self._handshakes.pop(channel, None)
         if not (self.is_admitting and len(self.followers) < capacity and _is_valid(join.member)):
             return None
-        follower = Follower(channel, join, self._job.compare(join.marks or {}, self.identity))
+        follower = Follower(channel, join, self._job.compare(join.marks, channel.their_salt))
         if not self._make_room(follower):
             return None
         if join.marks is not None:
             channel.send(wire.Admitted())
         self.followers.append(follower)
+        self._lost.pop(follower.member["name"], None)
         self._last_arrival = time.monotonic()
         return follower
 
@@ -256,12 +315,17 @@ class Leader:
                 if rival.doubt:
                     self._turn_away(rival, rival.doubt, taken)
             return True
-        if new.doubt.decisive:
+        if new.doubt.weight is Weight.DECISIVE:
             self._turn_away(new, new.doubt)
         elif rivals or (rank is not None and rank == self._me["rank"]):
             self._turn_away(new, new.doubt, taken)
         elif members_conflict([self._me, new.member]):
-            self._turn_away(new, new.doubt, "its size or rank does not fit")
+            size, own_size = describe_size(new.member), describe_size(self._me)
+            self._turn_away(
+                new,
+                new.doubt,
+                f"its size is {size}, not {own_size}" if size != own_size else f"there is no rank {rank}",
+            )
         else:
             return True
         return False
@@ -278,6 +342,15 @@ class Leader:
         address = follower.channel.address
         if len(self.strays) < MAX_REJECTED:
             self.strays[address] = Stray(address=address, differs_in=difference.name, why=why)
+
+    def _lose(self, follower: Follower, why: str) -> None:
+        name, is_stray = follower.member["name"], follower.is_suspect and self.is_admitting
+        if follower in self.followers and follower.member["checked"] and not (self._is_over_for_all or is_stray):
+            if len(self._lost) < MAX_LOSSES_TOLD and name not in self._lost:
+                print_status(f"lost {name}: {why}")
+            if len(self._lost) < MAX_REJECTED:
+                self._lost[name] = why
+        self._drop(follower)
 
     def _drop(self, follower: Follower) -> None:
         follower.channel.close()

@@ -12,12 +12,13 @@ from typing import Literal
 from ddpdoctor.agent.hostnames import own_name
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.peer import wire
-from ddpdoctor.cluster.peer.allow_list import AllowList
+from ddpdoctor.cluster.peer.budget import Budget
 from ddpdoctor.cluster.peer.config import PORT_VARIABLE, RendezvousConfig
-from ddpdoctor.cluster.peer.follower import AgentRelay
+from ddpdoctor.cluster.peer.follower import AgentRelay, Overworked
 from ddpdoctor.cluster.peer.identity import JobIdentity
 from ddpdoctor.cluster.peer.leader import LAST_CALL_SECONDS, Leader
-from ddpdoctor.cluster.peer.search import LeaderSearch
+from ddpdoctor.cluster.peer.reach import Reach
+from ddpdoctor.cluster.peer.search import FoundLeader, LeaderSearch
 from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import in_thread
 from ddpdoctor.network.peer_record import PeerRecord, owns_master_address
@@ -32,6 +33,10 @@ QUIET_SECONDS = 2
 REMINDER_SECONDS = 30
 # A launcher sends its SYN again after 1, 3 and 7 s at the latest. A health check or a port scan gives up sooner.
 KNOCKS, KNOCKING_SECONDS = 4, 10
+# For how long a leader can keep a follower: beyond the follower's own wait, and then at the checks.
+OVERTIME_SECONDS = 30
+WORK_SECONDS, RUN_WORK_SECONDS = 3600, 300
+RUN_AGENT_STARTS = 3  # for leaders that are restarted. The other commands start one agent
 
 
 class Rendezvous:
@@ -54,6 +59,8 @@ class Rendezvous:
         self._ignored_packets = 0
         self._knocks: deque[float] = deque(maxlen=KNOCKS)
         self._following = False
+        self._agent_starts = 0
+        self._lost_leader: tuple[str, str] | None = None  # its name, and the obstacle that says so
         self._shown, self._shown_at = "", self._started
 
     async def run(self) -> Outcome:
@@ -70,6 +77,7 @@ class Rendezvous:
 
     def record(self, outcome: Outcome) -> PeerRecord:
         led = outcome == "led"
+        lost_leader, loss = self._lost_leader or (None, None)
         return PeerRecord(
             me=self.me,
             purpose=self._purpose,
@@ -86,6 +94,8 @@ class Rendezvous:
             leader=self.leader_name if outcome == "followed" else None,
             strays=list(self.leader.strays.values()) if led else [],
             is_stray=self.search.turned_away is not None and self.search.turned_away == self.search.obstacle,
+            lost=self.leader.still_lost() if led else {},
+            lost_leader=lost_leader if outcome == "alone" and loss == self.search.obstacle else None,
         )
 
     async def _try_once(self) -> Outcome | None:
@@ -100,13 +110,13 @@ class Rendezvous:
         if leading in done:
             leading.result()
             if finding in done:
-                finding.result()[0].close()
+                finding.result().channel.close()
             return "led"
         if finding not in done and timing_out.result() == "unchecked":
             self.leader.stop_listening()
             await self.leader.finish(wire.End(0, [self.why_unchecked]))
         self.leader.close()
-        return await self._follow(*finding.result()) if finding in done else timing_out.result()
+        return await self._follow(finding.result()) if finding in done else timing_out.result()
 
     async def _lead(self) -> None:
         while not self._should_lead():
@@ -165,7 +175,9 @@ class Rendezvous:
         """Signs that some of the job's launchers do not, or cannot, meet through `run`."""
         store_since, is_static = self.search.store_since, self._config.rank is not None
         # Under c10d the job's other nodes may have joined that store. A static store serves only its own job.
-        is_others = is_static and (self.search.turned_away or (leads and not self._config.elastic))
+        is_others = is_static and (
+            self.search.turned_away or (leads and self._config.rank == 0 and not self._config.elastic)
+        )
         if store_since is not None and now > store_since + GRACE_SECONDS and not is_others:
             return "a store already answers at the master address"
         if self._portless_since is not None and now > self._portless_since + GRACE_SECONDS:
@@ -181,31 +193,49 @@ class Rendezvous:
             self._knocks.append(now)
         return len(self._knocks) == KNOCKS and now < self._knocks[0] + KNOCKING_SECONDS
 
-    async def _follow(self, channel: wire.Channel, welcome: wire.Welcome) -> Outcome | None:
-        allow_list = AllowList(self._allowed, {self._config.master_addr, *self.search.addresses})
-        relay = AgentRelay(channel, self._options, allow_list)
+    async def _follow(self, leader: FoundLeader) -> Outcome | None:
+        config, welcome = self._config, leader.welcome
+        named = [*self.search.addresses, *self.me["addresses"], *config.expected_hosts]
+        reach = Reach(leader.proof, named, {config.master_port, *config.named_ports}, config.max_size)
+        hosts = {config.master_addr, *self.search.addresses}
+        relay = AgentRelay(leader.channel, self._options, self._allowed, hosts, reach, Budget(config.max_size))
+        work_seconds = RUN_WORK_SECONDS if self._purpose == "run" else WORK_SECONDS
+        # A node's further processes are not started, and only wait for the result.
+        deadline = self._deadline + OVERTIME_SECONDS + (0 if config.checked else work_seconds)
         self._following = True
         try:
-            last = await relay.serve(self._deadline, self._show_status)
+            last = await relay.serve(deadline, work_seconds, self._show_status)
+        except Overworked as error:
+            self.search.obstacle = f"gave up on {welcome.name}, which led the run: {error}"
+            return self._after_leaving(relay.started, is_worth_waiting=False)
         except wire.ChannelError as error:
             self.search.obstacle = f"lost {welcome.name}, which led the run: {error}"
-            # A master that is restarted can still be waited for.
-            may_return = self._purpose == "run" or not relay.started
-            return None if may_return and time.monotonic() < self._deadline else "alone"
+            self._lost_leader = welcome.name, self.search.obstacle
+            return self._after_leaving(relay.started)
         finally:
             self._following = False
         if isinstance(last, wire.TurnedAway):
             self.search.note_turned_away(welcome, last)
-            return None if time.monotonic() < self._deadline and not relay.started else "alone"
+            return self._after_leaving(relay.started)
         self.end, self.leader_name = last, welcome.name
         return "followed"
 
-    def _show_status(self, text: str) -> bool:
+    def _after_leaving(self, has_worked: bool, *, is_worth_waiting: bool = True) -> Outcome | None:
+        """None to look for a leader again: a master that is restarted can still be waited for."""
+        self._agent_starts += has_worked
+        if self._purpose == "run" and has_worked:
+            if self._agent_starts >= RUN_AGENT_STARTS or not is_worth_waiting:
+                self.why_unchecked = f"the job is started unchecked: {self.search.obstacle}"
+                return "unchecked"
+        elif has_worked:
+            return "alone"
+        return None if time.monotonic() < self._deadline else "alone"
+
+    def _show_status(self, text: str) -> None:
         now = time.monotonic()
         pause = REMINDER_SECONDS if text == self._shown else QUIET_SECONDS / (2 if self._shown else 1)
         if now < self._shown_at + pause:
-            return False
+            return
         self._shown, self._shown_at = text, now
         if self._config.checked:
             print_status(f"{text} ({max(0.0, self._deadline - now):.0f} s left)")
-        return True

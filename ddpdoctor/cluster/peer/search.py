@@ -5,17 +5,18 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
-import re
 import time
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
 
 from ddpdoctor.agent import dial
 from ddpdoctor.agent.hostnames import Lookup, resolve
 from ddpdoctor.cluster.peer import wire
-from ddpdoctor.cluster.peer.config import RendezvousConfig
-from ddpdoctor.cluster.peer.identity import JobIdentity
+from ddpdoctor.cluster.peer.config import RendezvousConfig, side_port
+from ddpdoctor.cluster.peer.identity import JobIdentity, Weight
+from ddpdoctor.cluster.peer.reach import Proof
 from ddpdoctor.cluster.peer.threads import in_thread
+from ddpdoctor.cluster.peer.torch_release import has_torch_before
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.network.attempts import AttemptRecord, outcome_of
 from ddpdoctor.network.peer_record import Member, owns_master_address, to_attempt
@@ -23,6 +24,13 @@ from ddpdoctor.network.peer_record import Member, owns_master_address, to_attemp
 MAX_MASTER_ADDRESSES = 4
 WATCH_SECONDS = 1.0
 ASK_AGAIN_SECONDS = 5  # a leader that turned this node away
+
+
+@dataclass(frozen=True)
+class FoundLeader:
+    channel: wire.Channel
+    welcome: wire.Welcome
+    proof: Proof
 
 
 class LeaderSearch:
@@ -67,20 +75,21 @@ class LeaderSearch:
                 self.tried.set()
             await asyncio.sleep(WATCH_SECONDS)
 
-    async def find(self, own_identity: bytes, wanted: Callable[[int], bool]) -> tuple[wire.Channel, wire.Welcome]:
+    async def find(self, own_identity: bytes, wanted: Callable[[int], bool]) -> FoundLeader:
         """Joins the first leader of this job that answers, on a port where one is `wanted`."""
         first, *others = self._config.side_ports + [self._config.master_port] * (not self._config.under_torchrun)
-        found: asyncio.Future[tuple[wire.Channel, wire.Welcome]] = asyncio.get_running_loop().create_future()
+        found: asyncio.Future[FoundLeader] = asyncio.get_running_loop().create_future()
         joining = asyncio.Lock()  # a leader may answer on two ports
 
         async def call(address: str, port: int) -> None:
             with contextlib.suppress(wire.ChannelError), contextlib.ExitStack() as unless_joined:
                 channel = await wire.connect(address, port, dial.CONNECT_SECONDS)
                 unless_joined.callback(channel.close)
-                welcome = await self._greet(channel, own_identity)
+                welcome = await self._greet(channel, port, own_identity)
                 async with joining:
-                    if welcome and not found.done() and await self._join(channel, welcome) and not found.done():
-                        found.set_result((channel, welcome))
+                    leader = await self._join(channel, welcome) if welcome and not found.done() else None
+                    if leader and not found.done():
+                        found.set_result(leader)
                         unless_joined.pop_all()
 
         async def keep_calling(port: int) -> None:
@@ -108,7 +117,7 @@ class LeaderSearch:
         self._ask_again_at = {leader: at for leader, at in self._ask_again_at.items() if at > now}
         self._ask_again_at[welcome.identity] = now + ASK_AGAIN_SECONDS
 
-    async def _greet(self, channel: wire.Channel, own_identity: bytes) -> wire.Welcome | None:
+    async def _greet(self, channel: wire.Channel, port: int, own_identity: bytes) -> wire.Welcome | None:
         """None unless it is a leader to ask for a place."""
         try:
             await channel.open_as_follower(wire.own_secret())
@@ -118,25 +127,34 @@ class LeaderSearch:
             return None
         if welcome.identity == own_identity:
             return None
-        self.obstacle = self._mismatch(welcome) or self.obstacle
-        return None if self._mismatch(welcome) else welcome
+        mismatch = self._mismatch(welcome, port)
+        self.obstacle = mismatch or self.obstacle
+        return None if mismatch else welcome
 
-    async def _join(self, channel: wire.Channel, welcome: wire.Welcome) -> bool:
+    async def _join(self, channel: wire.Channel, welcome: wire.Welcome) -> FoundLeader | None:
         now = time.monotonic()
         if now < self._ask_again_at.get(welcome.identity, 0):
-            return False
-        channel.send(wire.Join(self._me, max(0.0, self._deadline - now), self._job.digests(welcome.identity)))
-        if welcome.answers_join:
-            answer = await channel.receive(wire.MAX_OPENING_BYTES)
-            if isinstance(answer, wire.TurnedAway):
-                self.note_turned_away(welcome, answer)
-            if not isinstance(answer, wire.Admitted):
-                return False
+            return None
+        is_shown = self._job.is_shown_by(welcome.marks, channel.their_salt)
+        proof: Proof = "secret" if wire.own_secret() else "identity" if is_shown else "none"
+        # The command holds marks, with which a stranger could come back as the job's own leader.
+        me = self._me | {"command": None} if proof == "none" else self._me
+        channel.send(wire.Join(me, max(0.0, self._deadline - now), self._job.digests(channel.own_salt)))
+        answer = wire.Admitted() if welcome.marks is None else await channel.receive(wire.MAX_OPENING_BYTES)
+        difference = self._job.compare(welcome.marks, channel.their_salt)
+        if isinstance(answer, wire.Admitted) and difference and difference.weight is Weight.DECISIVE:
+            answer = wire.TurnedAway(f"its {difference.name} differs")
+        if isinstance(answer, wire.TurnedAway):
+            self.note_turned_away(welcome, answer)
+        if not isinstance(answer, wire.Admitted):
+            return None
         self.obstacle = self.turned_away = None
-        return True
+        return FoundLeader(channel, welcome, proof)
 
-    def _mismatch(self, welcome: wire.Welcome) -> str | None:
-        if welcome.master_port != self._config.master_port:
+    def _mismatch(self, welcome: wire.Welcome, port: int) -> str | None:
+        # What answers on the master port itself is the master, even if that port is forwarded to another.
+        is_forwarded = port == self._config.master_port and port != side_port(welcome.master_port, {})
+        if welcome.master_port != self._config.master_port and not is_forwarded:
             return f"ddpdoctor answers there for another job, whose master port is {welcome.master_port}"
         if welcome.purpose != self._purpose:
             return f"{welcome.name} runs `ddpdoctor {welcome.purpose}`, and this node `ddpdoctor {self._purpose}`"
@@ -168,14 +186,4 @@ class LeaderSearch:
     def _is_store(self, result: dial.Dial) -> bool:
         """Before torch 2.5 a store only hangs up, and so does a proxy that has nothing behind it yet."""
         hung_up = result.get("stopped") == "greeting" and result.get("error") != "timeout"
-        return result.get("stranger") == "store" or (hung_up and (self._config.rank is None or _has_old_torch()))
-
-
-@cache
-def _has_old_torch() -> bool:
-    from importlib import metadata
-
-    try:
-        return re.match(r"1\.|2\.[0-4]\.", metadata.version("torch")) is not None
-    except metadata.PackageNotFoundError:
-        return False
+        return result.get("stranger") == "store" or (hung_up and (self._config.rank is None or has_torch_before(2, 5)))

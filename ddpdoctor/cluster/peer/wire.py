@@ -46,14 +46,6 @@ class Heartbeat(_Message, tag="Beat", frozen=True):
     """Keeps the connection alive. A follower's first one proves that it knows the secret."""
 
 
-class Welcome(_Message, frozen=True):
-    identity: bytes
-    name: Text
-    purpose: Text
-    master_port: int
-    answers_join: bool = False  # with Admitted or TurnedAway, which the first release did not
-
-
 class Digest(msgspec.Struct, frozen=True):
     """Of one mark of a job's identity."""
 
@@ -61,10 +53,21 @@ class Digest(msgspec.Struct, frozen=True):
     decisive: bool
 
 
+Marks = Annotated[dict[str, Digest], msgspec.Meta(max_length=32)]
+
+
+class Welcome(_Message, frozen=True):
+    identity: bytes
+    name: Text
+    purpose: Text
+    master_port: int
+    marks: Marks | None = None  # None from the first release, which does not answer a Join either
+
+
 class Join(_Message, frozen=True):
     member: Member
     patience: Annotated[float, msgspec.Meta(ge=0, le=1e9)]  # the seconds that it will still wait
-    marks: Annotated[dict[str, Digest], msgspec.Meta(max_length=32)] | None = None  # None from the first release
+    marks: Marks | None = None  # None from the first release
 
 
 class Admitted(_Message, frozen=True):
@@ -79,6 +82,8 @@ class TurnedAway(_Message, frozen=True):
 
 
 class Waiting(_Message, frozen=True):
+    """Who is missing. Empty once the wait is over."""
+
     text: Text
 
 
@@ -128,6 +133,7 @@ class Channel:
         self.address, self.own_address = (str(end[0]).removeprefix("::ffff:") for end in ends)
         self._reader, self._writer = reader, writer
         self._own_key = self._their_key = os.urandom(32)
+        self.own_salt = self.their_salt = b""  # for each side's marks, so that neither can be replayed or sent back
         self._sent = self._received = 0
         self._heartbeats: asyncio.Task[None] | None = None
 
@@ -139,7 +145,9 @@ class Channel:
     async def open_as_leader(self, secret: bytes) -> None:
         nonce = os.urandom(NONCE_BYTES)
         self._writer.write(MAGIC + nonce)
-        own_key, self._their_key = derive_keys(secret, nonce + await self._their_nonce())
+        nonces = nonce + await self._their_nonce()
+        own_key, self._their_key = derive_keys(secret, nonces)
+        self.own_salt, self.their_salt = derive_keys(b"marks", nonces)
         try:
             await self.expect(Heartbeat)
         except WrongSignature:
@@ -152,6 +160,7 @@ class Channel:
         theirs, nonce = await self._their_nonce(), os.urandom(NONCE_BYTES)
         self._writer.write(MAGIC + nonce)
         self._their_key, self._own_key = derive_keys(secret, theirs + nonce)
+        self.their_salt, self.own_salt = derive_keys(b"marks", theirs + nonce)
         self.send(Heartbeat())
 
     def keep_alive(self) -> None:

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ddpdoctor.cluster.options import NodeOptions
-from ddpdoctor.cluster.peer.config import DEFAULT_PORT, MAX_SIZE, RendezvousConfig, find_config, side_port
+from ddpdoctor.cluster.peer.config import DEFAULT_PORT, RendezvousConfig, find_config, side_port
 from ddpdoctor.cluster.peer.job_command import NothingToWaitFor, config_of
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name, expand_hosts
-from ddpdoctor.network.peer_record import parse_launch
+from ddpdoctor.network.peer_record import MAX_SIZE, parse_launch
 from ddpdoctor.read.launch.commands import PYTHON, parse_command, program_name, recognise
 from ddpdoctor.read.record.layout import Process
 

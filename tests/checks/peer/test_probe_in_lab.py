@@ -134,7 +134,7 @@ def test_a_node_that_dies_during_the_checks_leaves_the_other_inconclusive(lab, v
     pair[victim].signal(signal.SIGKILL)
     (lab.folder / "go").touch()
     survivor = pair[1 - victim].wait()
-    assert (survivor.status, survivor.findings()) == (3, [("probe.unreachable", ["n2"])])
+    assert (survivor.status, survivor.findings()) == (3, [("probe.unreachable", [f"n{victim + 1}"])])
     lab.wait_until_nothing_runs()
 
 

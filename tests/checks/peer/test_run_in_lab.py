@@ -67,10 +67,10 @@ def test_no_node_starts_if_one_never_comes(lab):
 
 
 def test_flags_that_disagree_stop_all_nodes_and_the_scripts_arguments_stay_private(lab):
-    flags = {node: static_flags(lab, node, 4 if node.name == "n3" else 3) for node in lab.nodes}
+    flags = {node: static_flags(lab, node, 4 if node.name == "n1" else 3) for node in lab.nodes}
     results = finish([start_run(lab, node, *own, "train.py", "--key=hunter2") for node, own in flags.items()])
     assert statuses(results) == [125, 125, 125]
-    assert results[0].findings("error") == [("launch.missing-node", ["n3"])]
+    assert results[0].findings("error") == [("launch.missing-node", ["n1"])]
     assert "hunter2" not in results[0].output
 
 

@@ -77,10 +77,43 @@ def test_c10d_jobs_share_an_endpoint(lab):
     waiting.wait_for("1 of 2 are here")
     second = [start_run(lab, node, *c10d("b"), ALL_REDUCE, 100, stop, real=True) for node in lab.nodes]
     second[1].wait_for("joined")
-    results = assert_trained([waiting, start_run(lab, lab["n2"], *c10d("a"), ALL_REDUCE, 100, real=True)])
-    assert "a store already answers" in results[0].stderr
+    assert_trained([waiting, start_run(lab, lab["n2"], *c10d("a"), ALL_REDUCE, 100, real=True)])
     stop.touch()
     assert_trained(second)
+
+
+def test_a_forwarded_port_and_a_size_that_torchrun_ignores(lab):
+    """As on a rented machine, whose master port has another number from outside. Only node 0's size counts."""
+    nat = "table ip nat { chain in { type nat hook prerouting priority -100; tcp dport 40000 redirect to 29500; }; }"
+    lab["n1"].run(["nft", nat])
+    faults.firewall(lab["n1"], "iifname != lo tcp dport 29500 ct status & dnat == 0 drop")
+    odd = [*static_flags(lab, lab["n2"], 3), "--master-port=40000"]
+    pairs = zip(lab.nodes, [static_flags(lab, lab["n1"]), odd], strict=True)
+    runs = [start_run(lab, node, *flags, ALL_REDUCE, 100, real=True) for node, flags in pairs]
+    for each in runs:  # the launchers' barrier at exit may outlast the job
+        each.wait_for("all-reduce passed")
+    assert ANYWAY in runs[0].output
+
+
+def test_an_elastic_job_does_without_a_node_that_cannot_reach_its_store(lab):
+    faults.firewall(lab["n1"], "iifname != lo tcp dport 29400 reject with tcp reset")
+    faults.firewall(lab["n2"], "tcp dport 29400 reject with icmpx admin-prohibited", hook="output")
+
+    def start(size, **settings):
+        flags = [*c10d("a"), f"--nnodes={size}", "--rdzv-conf=last_call_timeout=1", ALL_REDUCE, 100]
+        follower = start_run(lab, lab["n2"], *flags)
+        follower.wait_for("waiting for the master")
+        return [start_run(lab, lab["n1"], *flags, **settings), follower]
+
+    assert ANYWAY in assert_trained(start("1:2", real=True)[:1])[0].stderr
+    assert statuses(finish(start("2"))) == [125, 125]
+
+
+def test_node_0_need_not_use_run_even_on_the_same_machine(lab):
+    second = start_run(lab, lab["n1"], *static_flags(lab, lab["n2"]), ALL_REDUCE, 100, real=True)
+    second.wait_for("1 of 2 are here")
+    bare = lab["n1"].start([*TORCHRUN, *static_flags(lab, lab["n1"]), ALL_REDUCE, 100])
+    assert "a store already answers" in assert_trained([second, bare])[0].stderr
 
 
 def test_a_node_need_not_use_run(lab):

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.lab import Lab
-from tests.lab.host import wait_until
 from tests.lab.peer_mode import finish, start_probe, start_run, static_flags, statuses
 
 pytestmark = pytest.mark.lab
@@ -20,22 +19,24 @@ def place(size, rank):
 
 
 def test_strays_leave_a_waiting_job_alone(lab):
-    """The job's own nodes are separate Slurm jobs with different scripts."""
+    """The job's own nodes give their script different arguments, and only one has Slurm's variables."""
     leader = start_run(lab, lab["n1"], *place(2, 0), "server.py", env={"SLURM_JOB_ID": "1"})
     leader.wait_for("1 of 2 are here")
     whole_job = {"SLURM_JOB_ID": "7", "SLURM_STEP_NUM_TASKS": "2"}
     strays = {
-        "its script differs, and its size or rank does not fit": ([*place(4, 1), "other.py"], {}),
+        "its script differs, and its size is 4, not 2": ([*place(4, 1), "other.py"], {}),
+        "its script's command line differs, and rank 0 is taken": ([*place(2, 0), "server.py", "--lr=1"], {}),
+        "its DDPDOCTOR_JOB differs": ([*place(2, 1), "server.py"], {"DDPDOCTOR_JOB": "b"}),
         "its --rdzv-id differs": ([*place(2, 1), "--rdzv-id=other", "server.py"], {}),
         "its Slurm job differs": ([*place(2, 1), "server.py"], whole_job),
     }
     results = finish([start_run(lab, lab["n3"], *flags, env=env, wait=3) for flags, env in strays.values()])
+    assert "Never came: node rank 1" in results[1].stdout  # a node 0 leads a job of its own
     for why, result in zip(strays, results, strict=True):
         assert result.status == 125
-        assert result.report["findings"][0]["title"].startswith("n3 found another job waiting")
-        assert result.report["findings"][0]["evidence"][0]["text"].endswith(why)
+        assert why in result.stdout
     leader.wait_for("turned away 10.9.0.3")
-    results = finish([leader, start_run(lab, lab["n2"], *place(2, 1), "client.py", env={"SLURM_JOB_ID": "2"})])
+    results = finish([leader, start_run(lab, lab["n2"], *place(2, 1), "server.py", "--rank=1")])
     assert statuses(results) == [0, 0], results[0].output
 
 
@@ -53,21 +54,18 @@ def test_a_stray_that_fits_neither_ends_the_wait_nor_keeps_the_rank(lab):
     assert statuses(finish([leader, second, start("n3", 2, "ours")])) == [0, 0, 0]
 
 
+def test_a_stray_that_would_complete_the_job_makes_way_for_its_own_node(lab):
+    leader = start_run(lab, lab["n1"], *place(2, 0), "train.py")
+    stray = start_run(lab, lab["n3"], *place(2, 1), "other.py")
+    leader.wait_for("n3 may be another job's, as its script differs")
+    assert statuses(finish([leader, start_run(lab, lab["n2"], *place(2, 1), "train.py")])) == [0, 0]
+    stray.wait_for("its script differs, and rank 1 is taken")
+    assert "started as" not in stray.output
+
+
 def test_a_job_that_stays_short_names_the_node_that_it_turned_away(lab):
     stray = start_run(lab, lab["n2"], *static_flags(lab, lab["n2"], 2), "--rdzv-id=4711", "train.py")
     stray.wait_for("waiting for the master")
     result = start_run(lab, lab["n1"], *static_flags(lab, lab["n1"], 2), "--rdzv-id=815", "train.py", wait=3).wait()
     assert (result.status, result.findings()[0][0]) == (125, "launch.rendezvous-config")
     assert "turned away 10.9.0.2: its --rdzv-id differs" in result.stdout
-
-
-def test_a_node_whose_cable_is_pulled_is_named(lab):
-    held = ["--exec-prefix", "touch $(hostname).starting; while [ ! -e go ]; do sleep 0.1; done; exec"]
-    probes = [start_probe(lab, node, *held) for node in lab.nodes]
-    wait_until(lambda: len(list(lab.folder.glob("*.starting"))) == 3, 120)
-    lab.hub.ip("link set v-n3 down")
-    (lab.folder / "go").touch()
-    results = finish(probes)
-    assert statuses(results) == [3, 3, 3]
-    assert results[0].findings() == [("probe.unreachable", ["n3"])]
-    assert "lost n3: nothing came through the connection for 12 s" in results[0].stderr

@@ -12,8 +12,9 @@ from ddpdoctor.agent import protocol
 from ddpdoctor.checks.registry import PROBE_OPERATIONS
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.peer import wire
-from ddpdoctor.cluster.peer.allow_list import AllowList
-from ddpdoctor.cluster.peer.follower import AgentRelay
+from ddpdoctor.cluster.peer.budget import Budget
+from ddpdoctor.cluster.peer.follower import AgentRelay, Overworked
+from ddpdoctor.cluster.peer.reach import Reach
 
 
 class Pair:
@@ -38,6 +39,10 @@ def converse(dialogue, **secrets):
             pair.follower.close()
 
     return asyncio.run(main())
+
+
+def relay(pair):
+    return AgentRelay(pair.follower, NodeOptions(), PROBE_OPERATIONS, [], Reach("secret", [], [], 2), Budget(2))
 
 
 def test_both_sides_notice_another_secret():
@@ -80,9 +85,7 @@ def test_an_exit_status_out_of_range_is_refused():
 
 def test_a_follower_runs_what_is_permitted_and_nothing_else(tmp_path):
     async def dialogue(pair):
-        serving = asyncio.create_task(
-            AgentRelay(pair.follower, NodeOptions(), AllowList(PROBE_OPERATIONS, [])).serve(time.monotonic(), print)
-        )
+        serving = asyncio.create_task(relay(pair).serve(time.monotonic() + 100, 100, print))
         pair.leader.send(wire.Start([]))
         calls = {
             "system.output_of": {"argv": ["touch", str(tmp_path / "ran")], "timeout": 5},
@@ -111,3 +114,36 @@ def test_a_follower_runs_what_is_permitted_and_nothing_else(tmp_path):
     assert not (tmp_path / "ran").exists()
     assert answers[2] == {"id": 2, "value": None}
     assert end.status == 3
+
+
+@pytest.mark.parametrize(
+    ("seconds", "messages", "why"),
+    [
+        ((0.2, 100), [], "kept waiting"),
+        ((100, 0.2), [wire.Start([])], "did not end the checks"),
+        ((100, 100), [wire.Start([]), *[wire.Line(b"n1 {}")] * 101], "not permitted"),
+    ],
+)
+def test_a_leader_cannot_keep_a_follower(seconds, messages, why):
+    async def dialogue(pair):
+        serving = asyncio.create_task(relay(pair).serve(time.monotonic() + seconds[0], seconds[1], print))
+        for message in messages:
+            pair.leader.send(message)
+        while not serving.done():
+            pair.leader.send(wire.Heartbeat())
+            await asyncio.sleep(0.05)
+        await serving
+
+    with pytest.raises(Overworked, match=why):
+        converse(dialogue)
+
+
+def test_a_follower_shows_the_latest_count_and_none_once_the_wait_is_over():
+    async def dialogue(pair):
+        shown = []
+        for message in (wire.Waiting("2 of 3"), wire.Heartbeat(), wire.Waiting(""), wire.Heartbeat(), wire.End(0, [])):
+            pair.leader.send(message)
+        await relay(pair).serve(time.monotonic() + 100, 100, shown.append)
+        return shown
+
+    assert converse(dialogue) == ["2 of 3", "2 of 3"]
