@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.peer.config import DEFAULT_PORT, RendezvousConfig, find_config, side_port
+from ddpdoctor.cluster.peer.identity import JOB_VARIABLE
 from ddpdoctor.cluster.peer.job_command import NothingToWaitFor, config_of
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import check_host_name, expand_hosts
@@ -163,6 +164,8 @@ def _meeting(
 def _marks(port: int, size: int, rank: int | None, env: Mapping[str, str], name: str) -> list[str]:
     """What tells this job from others. Nodes that disagree on its size or its master must still meet."""
     marks = [name, env.get("TORCHELASTIC_RESTART_COUNT", "")]
+    if env.get(JOB_VARIABLE):
+        marks.append(env[JOB_VARIABLE])
     if rank is not None or name in ("", "none"):  # one elastic job may take nodes from several of Slurm's
         marks += [env.get("SLURM_JOB_ID", ""), env.get("SLURM_RESTART_COUNT", "")]
     if env.get("OMPI_COMM_WORLD_SIZE") == str(size):

@@ -127,10 +127,11 @@ class Roles:
 
     async def _serve(self, link: Link) -> None:
         station = self.station
-        await link.greet(station.secret, as_caller=False)
+        await link.greet(station.key, as_caller=False)
         hello = await link.receive(MAX_OPENING_BYTES)
         if not isinstance(hello, Hello) or not self._admits(hello):
             return
+        station.callees.note_watcher_at(link.address)
         link.clock_ahead = hello.time - time.time()
         followed = station.leader.listed() if station.leader and self._following else None
         link.send(Welcome(station.me, station.run, self.leading is not None, followed, time.time()))
@@ -146,7 +147,7 @@ class Roles:
     def _admits(self, hello: Hello) -> bool:
         """A watcher that has been in one run never joins another, nor one that has not begun."""
         station, me = self.station, self.station.me
-        if hello.job != station.meeting.job:
+        if hello.job != station.job_name:
             return False
         if hello.member.id == me.id or station.roster.get(hello.member.id):
             return True

@@ -89,6 +89,7 @@ class Search:
             found = await in_thread(lambda: socket.getaddrinfo(name.encode(), None, type=socket.SOCK_STREAM))
             addresses = dict.fromkeys(str(each[4][0]) for each in found)
             self._addresses[name] = list(filter(may_call, addresses))[:MAX_MASTER_ADDRESSES]
+            self._station.callees.note_master(self._addresses[name], self._station.meeting.ports)
             if any(map(_is_own, self._addresses[name])):
                 self._station.describe(home=min(home, self._station.me.home))
         pause = LOOKUP_BEATS * self._station.timing.beat if self._addresses.get(name) else self._pause

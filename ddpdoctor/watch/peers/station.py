@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ddpdoctor.cluster.peer.threads import in_thread
 from ddpdoctor.model.text import printable, printable_lines
 from ddpdoctor.read.record.layout import Header, Record
+from ddpdoctor.watch.peers.callees import Callees
 from ddpdoctor.watch.peers.link import MAX_OPENING_BYTES, Link, LinkError, Stranger, connect
 from ddpdoctor.watch.peers.meeting import Meeting
 from ddpdoctor.watch.peers.messages import (
@@ -33,6 +34,8 @@ from ddpdoctor.watch.peers.timing import AwakeClock, Timing
 GREETINGS_A_SECOND = 500  # that a leader can be expected to manage when all call at once
 ENTRIES_A_SECOND = 8192
 MAX_CALLERS = 4
+# A leader's notices go into the job's log: this many at once, and then one in so many beats.
+NOTICES_AT_ONCE, NOTICE_BEATS = 32, 10
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,10 @@ class Station:
         header = watcher.header
         addresses = tuple(map(as_name, header.addresses[:MAX_ADDRESSES]))
         self.me = Member(as_name(header.id), as_name(header.node), addresses, 0, AWAY, meeting.rank, len(meeting.ports))
-        self.meeting, self.secret, self.timing = meeting, secret, timing
+        self.meeting, self.timing = meeting, timing
+        # Without a secret the job's identity signs the messages. It is then never sent, so a leader has to know it.
+        self.key, self.job_name = (secret, meeting.job) if secret else (meeting.job.encode(), "")
+        self.callees = Callees(addresses, meeting.size, has_secret=bool(secret))
         self.tick = timing.beat / 4
         self.clock = AwakeClock(self.tick)
         self.roster = Roster(self.me.id, meeting.size, self.wake)
@@ -71,6 +77,7 @@ class Station:
         self.standing: Announce | None = None  # the last notice, which a latecomer gets
         self._watcher, self._will_wake = watcher, False
         self._noticed: deque[str] = deque(maxlen=16)
+        self._notices_paid_at = 0.0
 
     @property
     def opening_seconds(self) -> float:
@@ -87,6 +94,8 @@ class Station:
 
     async def call(self, address: str, port: int) -> Answer:
         """The caller closes the link, or follows through it."""
+        if not self.callees.permit(address, port):
+            raise LinkError("silent")
         link = await connect(address, port, self.timing.call, self.meeting.reserved)
         try:
             welcome = await asyncio.wait_for(self._introduce(link), self.opening_seconds)
@@ -95,6 +104,7 @@ class Station:
             if isinstance(error, asyncio.TimeoutError):
                 raise LinkError("silent") from None
             raise
+        self.callees.note_answer(address, port)
         link.clock_ahead = welcome.time - time.time()
         return Answer(link, welcome)
 
@@ -117,18 +127,26 @@ class Station:
         self._noticed.append(announce.id)
         notice, knew = announce.notice, self.standing is not None and self.standing.notice.kind != "resumed"
         self.standing = announce
-        if not is_own and (knew or notice.kind != "resumed"):
+        if not is_own and (knew or notice.kind != "resumed") and self._may_show_notice():
             text = printable_lines(notice.text) + "\n" * notice.text.endswith("\n")
             self._watcher.notices.append(Notice(notice.kind, text, printable(notice.headline), printable(notice.node)))
             self.wake()
+
+    def _may_show_notice(self) -> bool:
+        now, cost = time.monotonic(), NOTICE_BEATS * self.timing.beat
+        paid_at = max(self._notices_paid_at, now) + cost
+        if paid_at > now + NOTICES_AT_ONCE * cost:
+            return False
+        self._notices_paid_at = paid_at
+        return True
 
     def _wake_now(self) -> None:
         self._will_wake = False
         self._watcher.wake()
 
     async def _introduce(self, link: Link) -> Welcome:
-        await link.greet(self.secret, as_caller=True)
-        link.send(Hello(self.meeting.job, self.run, self.me, time.time()))
+        await link.greet(self.key, as_caller=True)
+        link.send(Hello(self.job_name, self.run, self.me, time.time()))
         welcome = await link.receive(MAX_OPENING_BYTES * 4)
         if not isinstance(welcome, Welcome):
             raise Stranger

@@ -152,3 +152,8 @@ def test_absent_processes_are_named_by_rank(rulebook):
 def test_a_damaged_record_is_refused(rulebook, result):
     with pytest.raises(InputError, match="damaged"):
         best(rulebook, LEADER_ALONE | {"results": {"peer": result}})
+
+
+def test_an_absurd_size_in_a_saved_record_is_refused(rulebook):
+    with pytest.raises(InputError, match="size is not from 1 to"):
+        best(rulebook, saved(member(1, least=10**12, most=10**12), "led"))
