@@ -49,21 +49,17 @@ async def through_gloo(follower, own, address, port):
     import torch.distributed as dist
 
     store = await asyncio.to_thread(dist.TCPStore, own, 0, 1, True, wait_for_workers=False)
-    reports = []
-    for rank in (0, 1):  # only one of a pair connects, and which one differs between releases
-        name = f"gloo-{rank}"
-        await follower.start_rank(name, own, store.port, rank)
-        while not (keys := [key for key in store.list_keys() if name in key and key.endswith(f"/{rank}")]):
-            await follower.ask("ranks.poll", seconds=0.1, patience=60)
-        entry = store.get(keys[0])
-        at = entry.index(socket.inet_aton(follower.channel.address)) - 2
-        store.set(
-            f"{keys[0][:-1]}{1 - rank}",
-            entry[:at] + port.to_bytes(2, "big") + socket.inet_aton(address) + entry[at + 6 :],
-        )
-        await follower.ask("ranks.poll", seconds=2, patience=60)
-        reports.append(await follower.ask("ranks.report"))
-    return [report for report in reports if isinstance(report, str)]
+    await follower.start_rank("gloo", own, store.port, rank=1)  # the higher rank or address of a pair connects
+    while not (keys := [key for key in store.list_keys() if "gloo" in key and key.endswith("/1")]):
+        await follower.ask("ranks.poll", seconds=0.1, patience=60)
+    entry = store.get(keys[0])
+    at = entry.index(socket.inet_aton(follower.channel.address)) - 2
+    store.set(f"{keys[0][:-1]}0", entry[:at] + port.to_bytes(2, "big") + socket.inet_aton(address) + entry[at + 6 :])
+    for _ in range(300):
+        if isinstance(report := await follower.ask("ranks.report"), str):
+            return report
+        await follower.ask("ranks.poll", seconds=0.1, patience=60)
+    return "no connection was refused"
 
 
 async def lead(channel, proof, own, address, port):

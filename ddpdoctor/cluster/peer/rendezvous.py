@@ -130,7 +130,7 @@ class Rendezvous:
             await self.leader.listen()
         self._portless_since = None
         last_call = ELASTIC_LAST_CALL_SECONDS if self._purpose == "run" else LAST_CALL_SECONDS
-        await self.leader.wait(self._deadline, last_call, self._show_status)
+        await self.leader.wait(self._deadline, last_call, self._show_leaders_status)
         self.leader.stop_listening()
 
     def _should_lead(self) -> bool:
@@ -230,6 +230,9 @@ class Rendezvous:
         elif has_worked:
             return "alone"
         return None if time.monotonic() < self._deadline else "alone"
+
+    def _show_leaders_status(self, text: str) -> None:
+        self._show_status(f"{text}; {self.search.turned_away}" if self.search.turned_away else text)
 
     def _show_status(self, text: str) -> None:
         now = time.monotonic()

@@ -112,7 +112,7 @@ class LeaderSearch:
         if answer.timed_out:
             self.obstacle = answer.why
         else:
-            self.obstacle = self.turned_away = f"another job waits there, and turned this node away: {answer.why}"
+            self.obstacle = self.turned_away = f"another job has that master, and turned this node away: {answer.why}"
         now = time.monotonic()
         self._ask_again_at = {leader: at for leader, at in self._ask_again_at.items() if at > now}
         self._ask_again_at[welcome.identity] = now + ASK_AGAIN_SECONDS

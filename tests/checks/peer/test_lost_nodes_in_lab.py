@@ -34,7 +34,10 @@ def test_a_pulled_cable_and_a_frozen_process_are_named_and_a_slow_node_is_not_lo
         assert results[2].findings() == [("probe.unreachable", ["n1"])]
 
         runs[1].wait_for(f"lost n4, which led the run: {SILENCE}")
-        runs[0].signal(signal.SIGCONT)
+        for frozen in (runs[0], probes[3]):
+            frozen.signal(signal.SIGCONT)
+            frozen.popen.send_signal(signal.SIGCONT)  # nsenter stops with its child
+        assert probes[3].wait().status == 3
         assert statuses(finish([*runs, start_run(lab, n2, "--node-rank=2", *flags)])) == [0, 0, 0]
 
 

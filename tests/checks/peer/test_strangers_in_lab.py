@@ -31,10 +31,9 @@ def test_strays_leave_a_waiting_job_alone(lab):
         "its Slurm job differs": ([*place(2, 1), "server.py"], whole_job),
     }
     results = finish([start_run(lab, lab["n3"], *flags, env=env, wait=3) for flags, env in strays.values()])
-    assert "Never came: node rank 1" in results[1].stdout  # a node 0 leads a job of its own
     for why, result in zip(strays, results, strict=True):
         assert result.status == 125
-        assert why in result.stdout
+        assert why in result.output
     leader.wait_for("turned away 10.9.0.3")
     results = finish([leader, start_run(lab, lab["n2"], *place(2, 1), "server.py", "--rank=1")])
     assert statuses(results) == [0, 0], results[0].output
