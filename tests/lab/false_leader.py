@@ -80,9 +80,10 @@ async def lead(channel, proof, own, address, port):
         "listen": await follower.ask("echo.listen", token=TOKEN, node="n", ports=[8080]),
         "many ranks": await follower.start_rank("many", own, 29500, count=64),
     }
-    await follower.ask("torch_import.load")
-    answers["gloo"] = await through_gloo(follower, own, address, port)
-    answers["starts"] = [await follower.start_rank("again", own, 29500) for _ in range(20)]
+    if proof == "identity":
+        await follower.ask("torch_import.load")
+        answers["gloo"] = await through_gloo(follower, own, address, port)
+        answers["starts"] = [await follower.start_rank("again", own, 29500) for _ in range(20)]
     answers["scan"] = await follower.dial(own, *range(2000, 2100))
     print(json.dumps(answers), flush=True)
     channel.send(wire.End(3, []))

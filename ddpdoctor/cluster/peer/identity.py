@@ -62,6 +62,7 @@ class JobIdentity:
             "script's command line": Mark(config.arguments_checksum, Weight.WEAK),
             "user": Mark(str(os.getuid()), Weight.WEAK),
         }
+        self._names = list(marks)
         self._marks = {name: mark for name, mark in marks.items() if mark.value}
         # Every torchrun without an id has this one, so it shows nothing of the job.
         self._common = {RENDEZVOUS_ID} if launchers_id == "none" else set()
@@ -82,25 +83,31 @@ class JobIdentity:
             return Difference("release of ddpdoctor", Weight.WEAK)
         own = self.digests(salt)
         # The user's word replaces our guesses, but not torchrun's rule.
-        names = [JOB_VARIABLE, RENDEZVOUS_ID] if JOB_VARIABLE in own else own
+        names = [JOB_VARIABLE, RENDEZVOUS_ID] if JOB_VARIABLE in own else self._names
         differences = [
-            Difference(name, self._weigh(name, theirs.get(name)))
+            Difference(name, self._weigh(name, own.get(name), theirs.get(name)))
             for name in names
-            if name in own and (name not in theirs or own[name].value != theirs[name].value)
+            if _value(own.get(name)) != _value(theirs.get(name))
         ]
         return max(differences, key=lambda each: each.weight, default=None)
 
     def is_shown_by(self, theirs: Digests | None, salt: bytes) -> bool:
         """Whether another node knows all of this one's decisive marks, or else any of the others."""
         own = {name: digest for name, digest in self.digests(salt).items() if name not in self._common}
-        known = {name for name in own if theirs and name in theirs and theirs[name].value == own[name].value}
+        known = {name for name in own if theirs and _value(theirs.get(name)) == own[name].value}
         decisive = {name for name in own if own[name].decisive}
         return JOB_VARIABLE in known or (bool(known) and decisive <= known)
 
-    def _weigh(self, name: str, theirs: wire.Digest | None) -> Weight:
-        if theirs is None:  # a wrapper hides the launcher's flags, and a container the scheduler's variables
-            return Weight.WEAK
-        return Weight.DECISIVE if theirs.decisive else self._marks[name].weight
+    def _weigh(self, name: str, own: wire.Digest | None, theirs: wire.Digest | None) -> Weight:
+        is_decisive = any(each and each.decisive for each in (own, theirs))
+        if own and theirs:
+            return Weight.DECISIVE if is_decisive else self._marks[name].weight
+        # A wrapper hides the launcher's flags, and a container the scheduler's variables.
+        return Weight.STRONG if is_decisive and name != RENDEZVOUS_ID else Weight.WEAK
+
+
+def _value(digest: wire.Digest | None) -> bytes | None:
+    return digest.value if digest else None
 
 
 def _weight_of(starter: Literal["srun", "mpirun"], config: RendezvousConfig, env: Mapping[str, str]) -> Weight:

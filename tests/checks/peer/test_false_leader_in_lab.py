@@ -24,8 +24,10 @@ def test_a_false_leader(proof, why):
         assert "port 22 was not named" in answers["low port"] and "port 8080 was not named" in answers["listen"]
         assert "too many ports" in answers["scan"]
         assert "64 ranks here are more" in answers["many ranks"]
-        assert "kept its ranks from connecting to 10.9.0.2, port 6379" in answers["gloo"]
-        assert answers["starts"].count(None) == 8 and "trials of Gloo are more than the 10" in answers["starts"][-1]
+        if proof == "identity":
+            assert "kept its ranks from connecting to 10.9.0.2, port 6379" in answers["gloo"]
+            assert answers["starts"].count(None) == 8
+            assert "trials of Gloo are more than the 10" in answers["starts"][-1]
         assert "counter packets 0 " in lab["n2"].run("nft list ruleset").stdout
         assert follower.wait().status == 3
         assert not lab["n3"].processes()

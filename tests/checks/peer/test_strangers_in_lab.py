@@ -25,7 +25,10 @@ def test_strays_leave_a_waiting_job_alone(lab):
     whole_job = {"SLURM_JOB_ID": "7", "SLURM_STEP_NUM_TASKS": "2"}
     strays = {
         "its script differs, and its size is 4, not 2": ([*place(4, 1), "other.py"], {}),
-        "its script's command line differs, and rank 0 is taken": ([*place(2, 0), "server.py", "--lr=1"], {}),
+        "its script's command line differs, and rank 0 is taken": (
+            [*place(2, 0), "server.py", "--lr=1"],
+            {"SLURM_JOB_ID": "1"},
+        ),
         "its DDPDOCTOR_JOB differs": ([*place(2, 1), "server.py"], {"DDPDOCTOR_JOB": "b"}),
         "its --rdzv-id differs": ([*place(2, 1), "--rdzv-id=other", "server.py"], {}),
         "its Slurm job differs": ([*place(2, 1), "server.py"], whole_job),
