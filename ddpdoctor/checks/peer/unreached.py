@@ -23,8 +23,9 @@ def analyze_unreached(records: list[PeerRecord], leader: PeerRecord | None) -> A
     groups = defaultdict(list)
     for record in records:
         groups[_classify(record, leader), _obstruction(record), record["me"]["master_addr"]].append(record)
+        attempts = [] if record["obstacle"] else _attempts(record)  # a node with an obstacle did get through
         analysis.details.checks += [
-            Check(each.sender, "ports", "fail", _describe(each), port=each.port) for each in _attempts(record)
+            Check(each.sender, "ports", "fail", _describe(each), port=each.port) for each in attempts
         ]
     for (signal, obstruction, _), group in groups.items():
         first, names, culprits = group[0], _names(group), _culprits(signal, group, leader)
@@ -36,7 +37,8 @@ def analyze_unreached(records: list[PeerRecord], leader: PeerRecord | None) -> A
             signal(quotes, values, nodes=culprits, seen_by=(names[0], None), incident=f"{signal.name} {names}")
         )
     if records and not leader:
-        analysis.details.gaps.append(f"Nothing was checked: {', '.join(_names(records))} did not meet the other nodes.")
+        what = "lost the leader" if all(each.get("lost_leader") for each in records) else "did not meet the other nodes"
+        analysis.details.gaps.append(f"Nothing was checked: {', '.join(_names(records))} {what}.")
     return analysis
 
 

@@ -54,6 +54,7 @@ class Follower:
         self.deadline = self.arrived + join.patience
         self.lines: asyncio.Queue[bytes] = asyncio.Queue()  # its agent's; an empty one is the last
         self.last_errors = ""
+        self.has_agent = False
         self.answered, self.stopped, self.gone = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     @property
@@ -68,6 +69,7 @@ class Follower:
                 message = await self.channel.receive(wire.MAX_OPENING_BYTES)
                 if isinstance(message, wire.Line) and message.data:
                     bytes_left -= max(len(message.data), 100)
+                    self.has_agent = True
                     self.lines.put_nowait(message.data)
                 elif isinstance(message, wire.Ping):
                     self.answered.set()
@@ -346,7 +348,9 @@ class Leader:
     def _lose(self, follower: Follower, why: str) -> None:
         name, is_stray = follower.member["name"], follower.is_suspect and self.is_admitting
         if follower in self.followers and follower.member["checked"] and not (self._is_over_for_all or is_stray):
-            if len(self._lost) < MAX_LOSSES_TOLD and name not in self._lost:
+            # A probe's display of progress tells of an agent that is lost.
+            is_told = name in self._lost or (follower.has_agent and self._purpose != "run")
+            if len(self._lost) < MAX_LOSSES_TOLD and not is_told:
                 print_status(f"lost {name}: {why}")
             if len(self._lost) < MAX_REJECTED:
                 self._lost[name] = why
