@@ -16,7 +16,7 @@ from ddpdoctor.cluster.launchers.process import GRACE_SECONDS, ProcessLink
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.peer import wire
 from ddpdoctor.cluster.peer.config import HOW_TO_CONFIGURE, RendezvousConfig, find_config
-from ddpdoctor.cluster.peer.leader import Follower
+from ddpdoctor.cluster.peer.joined import Follower
 from ddpdoctor.cluster.peer.rendezvous import Outcome, Rendezvous
 from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import BackgroundLoop

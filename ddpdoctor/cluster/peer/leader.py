@@ -13,16 +13,14 @@ from collections.abc import Callable
 from ddpdoctor.agent.jobs import live_jobs
 from ddpdoctor.cluster.agents import allow_open_files
 from ddpdoctor.cluster.peer import wire
-from ddpdoctor.cluster.peer.config import MAX_ADDRESSES, RendezvousConfig
+from ddpdoctor.cluster.peer.config import RendezvousConfig
 from ddpdoctor.cluster.peer.identity import JOB_VARIABLE, Difference, JobIdentity, Weight
+from ddpdoctor.cluster.peer.joined import Follower, is_valid
 from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.peer.threads import in_thread
 from ddpdoctor.model.addresses import address_kind
-from ddpdoctor.model.errors import InputError
-from ddpdoctor.model.hostlist import check_host_name
 from ddpdoctor.model.text import name_nodes
 from ddpdoctor.network.peer_record import (
-    MAX_SIZE,
     Member,
     Stray,
     describe_size,
@@ -38,54 +36,8 @@ DOUBT_SECONDS = 15  # for the job's own node, when one that is probably another 
 TELL_SECONDS = 0.5
 DISCONNECT_SECONDS = 5
 SPARE_CONNECTIONS = 64  # beyond the job's size, for nodes too many and for connections still in their handshake
-MAX_AGENT_BYTES = 1 << 25  # all that one follower's agent may send
 MAX_REJECTED = 1000
 MAX_LOSSES_TOLD = 16
-
-
-class Follower:
-    """A follower, as the leader knows it."""
-
-    def __init__(self, channel: wire.Channel, join: wire.Join, doubt: Difference | None) -> None:
-        self.channel = channel
-        self.doubt = doubt  # that it is of this job
-        self.member = join.member
-        self.arrived = time.monotonic()
-        self.deadline = self.arrived + join.patience
-        self.lines: asyncio.Queue[bytes] = asyncio.Queue()  # its agent's; an empty one is the last
-        self.last_errors = ""
-        self.has_agent = False
-        self.answered, self.stopped, self.gone = asyncio.Event(), asyncio.Event(), asyncio.Event()
-
-    @property
-    def is_suspect(self) -> bool:
-        """Whether it is probably another job's, although it fits this one."""
-        return self.doubt is not None and self.doubt.weight > Weight.WEAK
-
-    async def listen(self) -> None:
-        bytes_left = MAX_AGENT_BYTES
-        try:
-            while bytes_left > 0:
-                message = await self.channel.receive(wire.MAX_OPENING_BYTES)
-                if isinstance(message, wire.Line) and message.data:
-                    bytes_left -= max(len(message.data), 100)
-                    self.has_agent = True
-                    self.lines.put_nowait(message.data)
-                elif isinstance(message, wire.Ping):
-                    self.answered.set()
-                elif isinstance(message, wire.Stop):
-                    self._stop(message.words)
-            self._stop(f"it sent more than {MAX_AGENT_BYTES >> 20} MB")
-        except wire.ChannelError as error:
-            self._stop(str(error))
-        self.answered.set()
-        self.gone.set()
-
-    def _stop(self, errors: str) -> None:
-        if not self.stopped.is_set():
-            self.last_errors = errors
-            self.stopped.set()
-            self.lines.put_nowait(b"")
 
 
 class Leader:
@@ -295,7 +247,7 @@ class Leader:
             return None
         finally:
             self._handshakes.pop(channel, None)
-        if not (self.is_admitting and len(self.followers) < capacity and _is_valid(join.member)):
+        if not (self.is_admitting and len(self.followers) < capacity and is_valid(join.member)):
             return None
         follower = Follower(channel, join, self._job.compare(join.marks, channel.their_salt))
         if not self._make_room(follower):
@@ -364,21 +316,6 @@ class Leader:
     def _broadcast(self, message: wire.Message) -> None:
         for follower in self.followers:
             follower.channel.send(message)
-
-
-def _is_valid(member: Member) -> bool:
-    try:
-        for name in (member["name"], member["master_addr"], *member["addresses"]):
-            check_host_name(name)
-    except InputError:
-        return False
-    hosts = [*member["addresses"], *member["host_names"]]
-    return (
-        1 <= member["least"] <= member["most"] <= MAX_SIZE
-        and 0 <= (member["rank"] or 0) <= MAX_SIZE
-        and len(hosts) <= 2 * MAX_ADDRESSES
-        and all(len(host) <= 255 for host in hosts)
-    )
 
 
 async def _all_set(events: list[asyncio.Event], seconds: float) -> None:

@@ -27,10 +27,16 @@ _SET_SECRET = f"set {SECRET_VARIABLE} on all nodes"
 
 
 class Reach:
-    """`named` are the addresses that this node's own user or machine gave, and `ports` the ports."""
+    """`named` are the addresses that this node's own user or machine gave, and `ports` the ports.
 
-    def __init__(self, proof: Proof, named: Iterable[str], ports: Collection[int], size: int) -> None:
-        self._proof, self._ports = proof, ports
+    A leader with the job's identity may add so many `leaders_ports` in its survey: its master port, and its --ports.
+    """
+
+    def __init__(
+        self, proof: Proof, named: Iterable[str], ports: Collection[int], size: int, leaders_ports: int = 0
+    ) -> None:
+        self._proof, self._ports = proof, set(ports)
+        self._leaders_ports = leaders_ports if proof == "identity" else 0
         self._named = {_plain(each) for each in named if parse_address(each)}
         self._most = ADDRESSES_PER_PEER * min(max(size - 1, 1), ALL_PAIRS_UP_TO)
         self._addresses: set[str] = set()
@@ -41,7 +47,11 @@ class Reach:
         if self._proof == "secret":
             return
         arguments = request["arguments"]
-        if request["operation"] == "echo.listen" and (others := set(arguments.get("ports", ())) - set(self._ports)):
+        if request["operation"] == "survey.collect":
+            unprivileged = [port for port in arguments.get("ports", ()) if port >= FIRST_UNPRIVILEGED_PORT]
+            self._ports.update(unprivileged[: self._leaders_ports])
+            self._leaders_ports = 0
+        if request["operation"] == "echo.listen" and (others := set(arguments.get("ports", ())) - self._ports):
             raise ValueError(f"port {min(others)} was not named here; give all nodes the same ports, or {_SET_SECRET}")
         for address, port in _endpoints(arguments):
             self._check_address(_plain(address))

@@ -36,6 +36,7 @@ KNOCKS, KNOCKING_SECONDS = 4, 10
 # For how long a leader can keep a follower: beyond the follower's own wait, and then at the checks.
 OVERTIME_SECONDS = 30
 WORK_SECONDS, RUN_WORK_SECONDS = 3600, 300
+MAX_LEADERS_PORTS = 128  # of --ports, where only the leader was given that
 RUN_AGENT_STARTS = 3  # for leaders that are restarted. The other commands start one agent
 
 
@@ -196,7 +197,8 @@ class Rendezvous:
     async def _follow(self, leader: FoundLeader) -> Outcome | None:
         config, welcome = self._config, leader.welcome
         named = [*self.search.addresses, *self.me["addresses"], *config.expected_hosts]
-        reach = Reach(leader.proof, named, {config.master_port, *config.named_ports}, config.max_size)
+        leaders_ports = 1 + MAX_LEADERS_PORTS * (self._purpose == "probe" and not config.named_ports)
+        reach = Reach(leader.proof, named, {config.master_port, *config.named_ports}, config.max_size, leaders_ports)
         hosts = {config.master_addr, *self.search.addresses}
         relay = AgentRelay(leader.channel, self._options, self._allowed, hosts, reach, Budget(config.max_size))
         work_seconds = RUN_WORK_SECONDS if self._purpose == "run" else WORK_SECONDS

@@ -144,3 +144,11 @@ def test_two_terminals_on_one_machine(lab):
     results = finish(terminals)
     assert statuses(results) == [0, 0], results[0].output
     assert {row["node"] for row in results[0].report["checks"]} == {"0@n1", "1@n1"}
+
+
+def test_ports_need_be_named_only_on_the_leader(lab):
+    faults.firewall(lab["n3"], "iifname != lo tcp dport 8001 reject with icmpx admin-prohibited")
+    flags = [["--ports", "8000-8040"], [], []]
+    results = finish([start_probe(lab, node, *own, checks="ports") for node, own in zip(lab.nodes, flags, strict=True)])
+    assert results[0].findings() == [("net.firewall", ["n3"])]
+    assert not [row for row in results[0].report["checks"] if row["status"] == "crashed"]

@@ -95,18 +95,25 @@ def test_a_forwarded_port_and_a_size_that_torchrun_ignores(lab):
     assert ANYWAY in runs[0].output
 
 
-def test_an_elastic_job_does_without_a_node_that_cannot_reach_its_store(lab):
-    faults.firewall(lab["n1"], "iifname != lo tcp dport 29400 reject with tcp reset")
-    faults.firewall(lab["n2"], "tcp dport 29400 reject with icmpx admin-prohibited", hook="output")
+def test_an_elastic_job_takes_a_late_node_for_one_that_cannot_reach_its_store():
+    with Lab(3, sshd=False) as lab:
+        faults.firewall(lab["n1"], "ip saddr 10.9.0.2 tcp dport 29400 reject with icmpx admin-prohibited")
 
-    def start(size, **settings):
-        flags = [*c10d("a"), f"--nnodes={size}", "--rdzv-conf=last_call_timeout=1", ALL_REDUCE, 100]
-        follower = start_run(lab, lab["n2"], *flags)
-        follower.wait_for("waiting for the master")
-        return [start_run(lab, lab["n1"], *flags, **settings), follower]
+        def start(node, size, **settings):
+            flags = [*c10d("a"), f"--nnodes={size}", "--rdzv-conf=last_call_timeout=1", ALL_REDUCE, 100]
+            return start_run(lab, lab[node], *flags, **settings)
 
-    assert ANYWAY in assert_trained(start("1:2", real=True)[:1])[0].stderr
-    assert statuses(finish(start("2"))) == [125, 125]
+        assert statuses(finish([start("n1", "2"), start("n2", "2")])) == [125, 125]
+        leader, _ = start("n1", "2:3", real=True), start("n2", "2:3")
+        leader.wait_for(ANYWAY)
+        assert "a store already answers" in assert_trained([leader, start("n3", "2:3", real=True)])[1].stderr
+
+
+def test_nodes_with_different_scripts_start_if_no_other_node_comes(lab):
+    follower = start_run(lab, lab["n2"], *static_flags(lab, lab["n2"]), "client.py")
+    follower.wait_for("waiting for the master")
+    leader = start_run(lab, lab["n1"], *static_flags(lab, lab["n1"]), "server.py", wait=3)
+    assert statuses(finish([leader, follower])) == [0, 0]
 
 
 def test_node_0_need_not_use_run_even_on_the_same_machine(lab):

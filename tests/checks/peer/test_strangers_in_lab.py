@@ -25,18 +25,16 @@ def test_strays_leave_a_waiting_job_alone(lab):
     whole_job = {"SLURM_JOB_ID": "7", "SLURM_STEP_NUM_TASKS": "2"}
     strays = {
         "its script differs, and its size is 4, not 2": ([*place(4, 1), "other.py"], {}),
-        "its script's command line differs, and rank 0 is taken": (
-            [*place(2, 0), "server.py", "--lr=1"],
-            {"SLURM_JOB_ID": "1"},
-        ),
         "its DDPDOCTOR_JOB differs": ([*place(2, 1), "server.py"], {"DDPDOCTOR_JOB": "b"}),
         "its --rdzv-id differs": ([*place(2, 1), "--rdzv-id=other", "server.py"], {}),
         "its Slurm job differs": ([*place(2, 1), "server.py"], whole_job),
     }
+    node_0 = start_run(lab, lab["n3"], *place(2, 0), "server.py", "--lr=1", env={"SLURM_JOB_ID": "1"})
     results = finish([start_run(lab, lab["n3"], *flags, env=env, wait=3) for flags, env in strays.values()])
     for why, result in zip(strays, results, strict=True):
         assert result.status == 125
         assert why in result.output
+    node_0.wait_for("its script's command line differs, and rank 0 is taken")
     leader.wait_for("turned away 10.9.0.3")
     results = finish([leader, start_run(lab, lab["n2"], *place(2, 1), "server.py", "--rank=1")])
     assert statuses(results) == [0, 0], results[0].output
@@ -48,7 +46,7 @@ def test_a_stray_that_fits_neither_ends_the_wait_nor_keeps_the_rank(lab):
 
     leader = start("n1", 0, "ours")
     leader.wait_for("1 of 3 are here")
-    assert "so the others waited on" in start("n3", 1, "theirs", wait=1).wait().stdout
+    assert "so the others waited on" in start("n3", 1, "theirs", wait=3).wait().stdout
     stray = start("n3", 1, "theirs")
     stray.wait_for("2 of 3 are here")
     second = start("n2", 1, "ours")

@@ -89,6 +89,16 @@ def test_a_network_cannot_be_scanned():
     assert sum(calls) == 2 * ADDRESSES_PER_PEER
 
 
+@pytest.mark.parametrize(
+    ("proof", "most", "taken"), [("identity", 3, [8000, 8001]), ("identity", 1, []), ("none", 3, [])]
+)
+def test_the_leader_names_the_probes_ports_once(proof, most, taken):
+    reach = Reach(proof, ["10.0.0.1"], {29500}, 3, leaders_ports=most)
+    for ports in ([29500, 22, 8000, 8001, 8002], [9000]):
+        assert permits(reach, "survey.collect", ports=ports)
+    assert [port for port in (22, 8000, 8001, 8002, 9000) if permits(reach, "echo.listen", ports=[port])] == taken
+
+
 def test_ranks_get_only_the_listed_addresses_that_are_near():
     listed = ["n3", "10.0.0.3", "203.0.113.9"]
     assert [
@@ -108,6 +118,7 @@ def count_permitted(budget, operation, answer=None, **arguments):
             return number - 1
         if answer is not None:
             budget.note({"id": number, "value": answer})
+    raise AssertionError("there is no limit")
 
 
 def test_calls_are_counted_and_do_not_pile_up():
