@@ -59,7 +59,7 @@ def run(
     """Wait for every node, compare their flags, check the network, and then start the job."""
     from ddpdoctor.checks.peer.preflight import Preflight
     from ddpdoctor.cluster.peer.job_command import NothingToWaitFor, config_of
-    from ddpdoctor.cluster.peer.status import print_status, write_error_output
+    from ddpdoctor.cluster.peer.status import print_status
 
     if not 0 < wait <= MAX_WAIT_SECONDS:
         raise InputError(f"--wait must be more than 0 and at most {MAX_WAIT_SECONDS} seconds, not {wait:g}")
@@ -89,13 +89,13 @@ def run(
     if os.getpid() == 1:  # the first process of a container ignores signals that it has no handler for
         signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
     judge = _Judge(rules or [], why=why)
-    preflight = Preflight(config, wait, judge, "any" if strict else "none" if warn_only else "launcher")
+    preflight = Preflight(
+        config, wait, judge, "any" if strict else "none" if warn_only else "launcher", _show_on_error_output
+    )
     if not preflight.passes(checks, show=lambda report: emit(report, format, output)):
         _give_up("the command was not started")
     if why and judge.report:
-        from ddpdoctor.report import render
-
-        write_error_output(render(judge.report, "terminal"))  # standard output is the command's
+        _show_on_error_output(judge.report)
     _start(start)
 
 
@@ -120,6 +120,13 @@ class _Judge:
         evidence = Evidence(measurements=[measurements])
         self.report = pipeline.judge(evidence, self._rulebook or self._load([]), why=self._why)
         return self.report
+
+
+def _show_on_error_output(report: Report) -> None:
+    from ddpdoctor.cluster.peer.status import write_error_output
+    from ddpdoctor.report import render
+
+    write_error_output(render(report, "terminal"))
 
 
 def _checks(skip: list[str]) -> list[str]:

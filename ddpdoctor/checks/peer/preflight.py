@@ -12,7 +12,7 @@ from ddpdoctor.checks.registry import RUN_OPERATIONS
 from ddpdoctor.cluster.options import NodeOptions
 from ddpdoctor.cluster.peer.config import RendezvousConfig
 from ddpdoctor.cluster.peer.launcher import PeerLauncher, headlines
-from ddpdoctor.cluster.peer.status import print_status, write_error_output
+from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.model import Report
 from ddpdoctor.model.addresses import address_kind
 from ddpdoctor.network.peer_record import members_conflict
@@ -31,8 +31,15 @@ _SCRIPT_MAY_AVOID = "its launcher can start in spite of this, and the script may
 
 class Preflight:
     def __init__(
-        self, config: RendezvousConfig, wait: float, judge: Callable[[Measurements], Report], stops_for: StopsFor
+        self,
+        config: RendezvousConfig,
+        wait: float,
+        judge: Callable[[Measurements], Report],
+        stops_for: StopsFor,
+        show_fixes: Callable[[Report], None],
     ) -> None:
+        """`show_fixes` writes a report to standard error, since standard output is the job's."""
+        self._show_fixes = show_fixes
         self._launcher = PeerLauncher(config, NodeOptions(all_nodes=True), "run", RUN_OPERATIONS)
         self._config, self._judge, self._stops_for = config, judge, stops_for
         self._is_guessed = config.command is None and stops_for != "any"
@@ -52,7 +59,7 @@ class Preflight:
         elif followed.measurements is None or followed.quiet:
             starts = followed.exit_status == 0 or (followed.exit_status is None and self._is_guessed)
         elif starts := self._is_guessed:
-            _warn(self._judge(followed.measurements), [_ANYWAY + _ONLY_GUESSED])
+            self._warn(self._judge(followed.measurements), [_ANYWAY + _ONLY_GUESSED])
         else:
             show(self._judge(followed.measurements))
         resource.setrlimit(resource.RLIMIT_NOFILE, open_files)
@@ -69,10 +76,18 @@ class Preflight:
         starts = not is_doomed and (self._is_guessed or not self._lacks_nodes())
         excuses = [_ANYWAY + why] if starts and (why := self._why_start(report)) else []
         try:
-            _warn(report, excuses) if starts else show(report)
+            self._warn(report, excuses) if starts else show(report)
         finally:
             self._launcher.finish(0 if starts else NOT_STARTED, [*headlines(report), *excuses])
         return starts
+
+    def _warn(self, report: Report, excuses: list[str]) -> None:
+        """A firm error comes with its fixes, for the case that the job then fails of it."""
+        if _has_firm_error(report):
+            with contextlib.suppress(Exception):  # a fault of ours must not cost the job
+                self._show_fixes(report)
+        for line in (*headlines(report), *excuses):
+            print_status(line)
 
     def _must_stop(self, measurements: Measurements) -> bool:
         if self._stops_for != "launcher":
@@ -110,14 +125,3 @@ class Preflight:
 
 def _has_firm_error(report: Report) -> bool:
     return any(finding.severity == "error" and finding.confidence != "possible" for finding in report.findings)
-
-
-def _warn(report: Report, excuses: list[str]) -> None:
-    """A firm error comes with its fixes, for the case that the job then fails of it. Standard output is the job's."""
-    if _has_firm_error(report):
-        with contextlib.suppress(Exception):  # a fault of ours must not cost the job
-            from ddpdoctor.report import render
-
-            write_error_output(render(report, "terminal"))
-    for line in (*headlines(report), *excuses):
-        print_status(line)
