@@ -23,6 +23,7 @@ from ddpdoctor.read.passed_over import describe
 
 MAX_NOTES = 10
 MAX_NAMES = 10
+NAMES_CHARACTERS = 160
 
 
 def emit_redacted(
@@ -57,7 +58,7 @@ def finish_bundle(
     with reading_progress() as progress:
         saved = draft.finish(diagnosis, redactor, others_save_too=among_peers, progress=progress)
     _print(f"Wrote {saved.path}: {count(saved.files, 'file')}, {_size(saved.path.stat().st_size)}.")
-    _print(*(f"Left out, {describe(group, MAX_NAMES)}" for group in saved.left_out))
+    _print(*(f"Left out, {describe(group, MAX_NAMES, NAMES_CHARACTERS)}" for group in saved.left_out))
     _print(*saved.notes[:MAX_NOTES])
     if redactor is None or saved.mapping is None:
         _print("It is not redacted: it holds every secret, name and address that its files do.")

@@ -37,8 +37,12 @@ def unpack(
     depth: int = 0,
     *,
     converts: bool = True,
+    wanted: Callable[[str], bool] = lambda _: True,
 ) -> None:
-    """Calls `visit` on `source`, or on each file in it. Unless it `converts`, exports and e-mails stay as they are."""
+    """Calls `visit` on `source`, or on each file in it.
+
+    Unless it `converts`, exports and e-mails stay as they are. A member of an archive is opened if it is `wanted`.
+    """
     opener = _opener(source, notes)
     form = None if opener or not converts else form_of(source.name, source.head)
     if form in ("mail", "mbox"):
@@ -50,10 +54,10 @@ def unpack(
         raise Unreadable(f"archives may nest {MAX_NESTING} deep")
     for name, member in opener(source, limit):
         limit.add_member()
-        if is_temporary(name):
+        if is_temporary(name) or (name.startswith(f"{source.name}/") and not wanted(name)):
             continue
         try:
-            unpack(member(name), visit, notes, limit, depth + 1, converts=converts)
+            unpack(member(name), visit, notes, limit, depth + 1, converts=converts, wanted=wanted)
         except READ_ERRORS as error:
             notes.append(f"{name}: could not be read: {error}")
         if limit.exceeded:

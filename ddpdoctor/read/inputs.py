@@ -46,7 +46,9 @@ class Inputs:
         for file, is_named in files:
             before = self._done
             if is_named:
-                self._unpacker.files_in(file, partial(self._visit_named, file), self._advance)
+                self._unpacker.files_in(
+                    file, partial(self._visit_named, file), self._advance, partial(self._wants, file)
+                )
             else:
                 self._selection.offer_file(file, self._advance)
             self._advance(max(0, before + file.size - self._done))
@@ -64,6 +66,9 @@ class Inputs:
             self._take(source)
         else:
             self._selection.offer(source, file.name)
+
+    def _wants(self, file: File, member: str) -> bool:
+        return self._selection.wants(member, file.name)
 
     def _take(self, source: Source) -> None:
         """An e-mail's attachments were chosen by its sender, but not each file of an attached archive."""

@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from heapq import nsmallest
 from typing import Literal
 
 from ddpdoctor.model import PassedOver
 from ddpdoctor.model.text import listing, shorten
 
-Reason = Literal["credentials", "secret", "other", "launch", "code", "docs", "tests", "data", "binary", "folder"]
+Reason = Literal[
+    "other",
+    "launch",
+    "code",
+    "repository",
+    "report",
+    "docs",
+    "tests",
+    "data",
+    "binary",
+    "folder",
+    "credentials",
+    "secret",
+]
 
 # In the order of the report: first what the user is most likely to miss.
 WORDING = {
     "other": "not like a job's output",
-    "launch": "scripts and configs that nothing ties to this run",
-    "code": "code that nothing shows to have run",
+    "launch": "scripts and configs not tied to this run",
+    "code": "code not shown to have run",
+    "repository": "checked in with the source",
+    "report": "ddpdoctor's own reports",
     "docs": "documentation and notes",
     "tests": "files of tests",
     "data": "data",
@@ -25,8 +40,9 @@ WORDING = {
     "secret": "the Kubernetes Secrets in",
 }
 MAX_NAMES = 20
-NAMES_IN_A_NOTE = 3
-HOW_TO_READ = "To have a file read after all, name it too: ddpdoctor explain FOLDER FOLDER/FILE"
+NAMES_IN_A_LINE = 3
+LINE_CHARACTERS = 60  # of names, unless the first alone is longer
+HOW_TO_READ = "To have one read, name it too: `ddpdoctor explain FOLDER FOLDER/FILE`"
 
 
 class Tally:
@@ -81,13 +97,19 @@ def take_saved_groups(notes: list[str], tally: Tally) -> None:
     notes[:] = [note for note in notes if not isinstance(note, SavedGroup)]
 
 
-def describe(group: PassedOver, most: int = NAMES_IN_A_NOTE) -> str:
+def describe(group: PassedOver, most: int = NAMES_IN_A_LINE, characters: int = LINE_CHARACTERS) -> str:
     names = [shorten(name, 80) for name in group.names[:most]]
+    while names[1:] and len(listing(names)) > characters:
+        names.pop()
     more = f" and {group.count - len(names):,} more" if group.count > len(names) else ""
     return f"{WORDING.get(group.reason, group.reason)}: {listing(names)}{more}"
 
 
-def passed_over_notes(groups: Iterable[PassedOver]) -> list[str]:
-    groups = list(groups)
+def passed_over_lines(groups: Sequence[PassedOver]) -> list[str]:
     can_be_read = any(group.reason not in ("binary", "credentials", "secret") for group in groups)
-    return [f"Passed over, {describe(group)}" for group in groups] + [HOW_TO_READ] * can_be_read
+    return [*map(describe, groups), *[HOW_TO_READ] * can_be_read]
+
+
+def passed_over_notes(groups: Sequence[PassedOver]) -> list[str]:
+    """For places without a heading."""
+    return [line if line == HOW_TO_READ else f"Passed over, {line}" for line in passed_over_lines(groups)]

@@ -51,12 +51,19 @@ class Unpacker:
         self.notes = notes
         self._limit = ExpansionLimit(0)
 
-    def files_in(self, file: File, visit: Visit, on_read: Callable[[int], None] = lambda _: None) -> None:
+    def files_in(
+        self,
+        file: File,
+        visit: Visit,
+        on_read: Callable[[int], None] = lambda _: None,
+        wanted: Callable[[str], bool] = lambda _: True,
+    ) -> None:
         """Visits the file, or for an archive the files in it."""
         outer, self._limit = self._limit, ExpansionLimit(file.size)
         try:
             with _open(file.path) as stream:
-                unpack(Source(file.name, stream, on_read=on_read), visit, self.notes, self._limit, converts=False)
+                source = Source(file.name, stream, on_read=on_read)
+                unpack(source, visit, self.notes, self._limit, converts=False, wanted=wanted)
         except READ_ERRORS as error:
             self.notes.append(unreadable_note(file.name, error))
         finally:

@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from ddpdoctor.model import Report, text
+from ddpdoctor.read.passed_over import passed_over_lines
 from ddpdoctor.report import charts, outline, why
 from ddpdoctor.report.check_summary import summarise
 from ddpdoctor.report.matrix import Matrix
@@ -53,6 +54,7 @@ def _environment() -> jinja2.Environment:
         outline=outline,
         charts=charts,
         why=why,
+        passed_over_lines=passed_over_lines,
         text=text,
         version=__version__,
         style=Markup((TEMPLATES / "style.css").read_text(encoding="ascii")),

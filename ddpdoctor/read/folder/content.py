@@ -47,6 +47,12 @@ LAUNCH_LINE = re.compile(
 )
 KUBECTL_STATE = re.compile(r"""\b(?:containerStatuses|involvedObject|resourceVersion|phase|uid|managedFields)["']?:""")
 TIME = re.compile(r"\d\d:\d\d:\d\d|\b1\d{9}")
+OWN_REPORT = re.compile(
+    r"(?:PROBLEM(?: \d+ of \d+)?|HEALTHY|INCONCLUSIVE): .*\n(?:.*\n){0,3}(?:  Where  |Covered$|Left open$)"
+    r"|## (?:Problem|Healthy|Inconclusive): .*\n\n(?:- \*\*Where|## )"
+    r'|\{\s*"schema": \d+,\s*"(?:version|tickets)"|(?s:<!.* - ddpdoctor</title>)',
+    re.MULTILINE,
+)
 LOG_RECORD = re.compile(r'"(?:log|message|msg|MESSAGE|event)"\s*:\s*"')
 LOG_FIELD = re.compile(r'"(?:stream|level|levelname|severity|asctime|@?timestamp|time|ts|rank|host|hostname)"\s*:')
 

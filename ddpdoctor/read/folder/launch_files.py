@@ -19,8 +19,12 @@ from ddpdoctor.read.names import document_from_name
 from ddpdoctor.read.stream import Source
 
 MAX_OPENED = 500  # the nearest to the logs
-MAX_PARSED = 60
-WORDS = (*COMMAND_WORDS, "apiVersion:", "num_machines", "distributed_type", "slots")
+MAX_PARSED = 40
+FEW = 10  # of more, those that name only other programs are not parsed
+WORDS = (*COMMAND_WORDS, "slots")
+LAUNCH_CONFIG = re.compile(
+    r"^(?:apiVersion|num_machines|distributed_type|services|run|command|entrypoint):", re.MULTILINE
+)
 OF_A_NODE = re.compile(r"(?<![a-z])(?:master|head|worker|(?:node|rank|machine|host)[_-]?\d+)(?![a-z])", re.IGNORECASE)
 OUTPUT_FLAG = re.compile(r"^#SBATCH\s+(?:-o|-e|--output|--error)[= ]\s*[\"']?([^\s\"']{1,200})", re.MULTILINE)
 JOB_NAME = re.compile(r"^#SBATCH\s+(?:-J|--job-name)[= ]\s*[\"']?([^\s\"']{1,200})", re.MULTILINE)
@@ -159,9 +163,10 @@ class LaunchFiles:
     def _starts(self) -> list[Start]:
         """The nearest first, and none that another one calls."""
         usable = sorted((file for file in self._files if not self._is_out_of_use(file)), key=self._distance)
-        likely = [file for file in usable[:MAX_OPENED] if any(word in file.text for word in WORDS)]
-        if entries := self._shown.entries:
-            likely.sort(key=lambda file: not any(entry in file.text for entry in entries))
+        likely = [file for file in usable[:MAX_OPENED] if _may_launch(file)]
+        if len(likely) > FEW and (entries := self._shown.entries):
+            likely = [file for file in likely if ".py" not in file.text or any(map(file.text.__contains__, entries))]
+            likely.sort(key=lambda file: ".py" not in file.text)
         starts = []
         for file in sorted(likely[:MAX_PARSED], key=self._distance):
             kinds = (Launch, Allocation, Hostfile, Unread, ContainerSettings)
@@ -205,6 +210,13 @@ class LaunchFiles:
     def _is_of_a_node(self, start: Start) -> bool:
         name = start.files[0].name
         return bool(document_from_name(name).node or NODE_FILE.search(name) or OF_A_NODE.search(base_name(name)))
+
+
+def _may_launch(file: Held) -> bool:
+    """Other YAML may quote commands, as that of a CI does."""
+    if file.kind == "config":
+        return bool(LAUNCH_CONFIG.search(file.text))
+    return any(word in file.text for word in WORDS)
 
 
 def _are_alike(first: Start, second: Start) -> bool:

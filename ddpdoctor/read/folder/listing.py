@@ -42,7 +42,7 @@ def walk(root: str, prefix: str, named: Collection[str], notes: list[str], passe
         if name != prefix and name.endswith("test/") and any(file.startswith("test_") for file in files):
             place = place or "tests"  # else `test` may be the name of a run
         for folder in sorted(folders, reverse=True):
-            if folder.startswith(DRAFT_PREFIX):
+            if folder.startswith(DRAFT_PREFIX) or folder == "__pycache__":
                 continue
             if folder[0] == "." or folder in INSTALLED or (is_environment and folder in ENVIRONMENT_FOLDERS):
                 passed_over.add("folder", f"{name}{folder}/")

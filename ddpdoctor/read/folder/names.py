@@ -50,10 +50,13 @@ FIXTURES = re.compile(
     r"(?:^|/)(?:fixtures|test[_-]?data|tests?/(?:[^/]+/){0,5}(?:data|recorded|saved|golden|expected|resources)[^/]*)/"
 )
 DOCS = frozenset(("docs", "doc", "documentation", "wiki", "notes"))
-DATA = re.compile(r"(?:\w+[_-])?(?:data(?:sets?)?|corpus|corpora|samples|captions|prompts|annotations|shards)")
+DATA = re.compile(
+    r"(?:\w+[_-])?(?:data(?:sets?)?|corpus|corpora|samples|captions|prompts|annotations|shards|assets|reports)"
+)
 NOT_IN_USE = re.compile(
     r"(?<![a-z])(?:tests?|examples?|docs?|old|bak|backups?|orig|unused|legacy|deprecated|archived?|templates?)(?![a-z])"
 )
+ENVIRONMENT_LINK = re.compile(r"(?:^|/)(?:bin/python[\d.]*|lib64)$")
 PROJECT_FILE = re.compile(r"readme.*|pyproject\.toml|setup\.(?:py|cfg)|licen[cs]e.*|requirements\.txt")
 
 

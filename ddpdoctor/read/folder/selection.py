@@ -13,7 +13,15 @@ from ddpdoctor.read.encoding import decode, is_binary
 from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.exports import JOB_OUTPUT, is_export
 from ddpdoctor.read.folder import names
-from ddpdoctor.read.folder.content import Text, is_json, is_log_export, is_structured_output, is_unknown_export
+from ddpdoctor.read.folder.checked_in import CheckedIn
+from ddpdoctor.read.folder.content import (
+    OWN_REPORT,
+    Text,
+    is_json,
+    is_log_export,
+    is_structured_output,
+    is_unknown_export,
+)
 from ddpdoctor.read.folder.crowds import CROWD, may_be_output, thin_out
 from ddpdoctor.read.folder.held import Held, Holder, ends_of
 from ddpdoctor.read.folder.listing import Folder, walk
@@ -21,9 +29,9 @@ from ddpdoctor.read.folder.names import Kind, Place
 from ddpdoctor.read.folder.roots import Roots
 from ddpdoctor.read.folder.texts import Texts
 from ddpdoctor.read.logs import LogReader
-from ddpdoctor.read.names import ARCHIVE_SUFFIX
+from ddpdoctor.read.names import ARCHIVE_SUFFIX, is_code
 from ddpdoctor.read.passed_over import Reason, Tally
-from ddpdoctor.read.record.names import is_temporary, split_name
+from ddpdoctor.read.record.names import is_report, is_temporary, split_name
 from ddpdoctor.read.sources import File, Unpacker, Visit, is_bundled, unreadable_note
 from ddpdoctor.read.stream import Source
 
@@ -63,40 +71,65 @@ class Selection:
         folders = list(walk(root, prefix, real, self._notes, self._passed_over))
         usual = [folder for folder in folders if folder.place not in ("tests", "docs")]
         thinned = {kind: thin_out(usual, kind) for kind in SAMPLED}
-        return [file for folder in folders for file in self._sort(folder, thinned)]
+        files, checked_in = [], CheckedIn(root)
+        for file in (file for folder in folders for file in self._sort(folder, thinned)):
+            kind = names.kind_of(file.name)
+            may_be_log = kind == "log" or (kind == "unknown" and file.name.endswith(".txt"))
+            if may_be_log and file.path and checked_in.has(file.path, file.size):
+                self._aside.append(Held(file.name, "log", "repository", file.path))
+            else:
+                files.append(file)
+        return files
 
     def offer_file(self, file: File, on_read: Callable[[int], None]) -> None:
         taken, members = self._taken, 0
 
-        def offer(source: Source) -> None:
+        def wants(member: str) -> bool:
             nonlocal members
             members += 1
             if members > DATA_ARCHIVE_MEMBERS and file.size > DATA_ARCHIVE_BYTES and self._taken == taken:
                 raise _OnlyData
-            self.offer(source, file.name)
+            return self.wants(member, file.name)
 
         try:
-            self._unpacker.files_in(file, offer, on_read)
+            self._unpacker.files_in(file, partial(self.offer, container=file.name), on_read, wants)
         except _OnlyData:
             self._passed_over.add("data", file.name)
 
-    def offer(self, source: Source, container: str) -> None:
-        """`container` names the file that was opened for it."""
-        name = source.name
+    def wants(self, name: str, container: str) -> bool:
+        """False if its name settles that a file is passed over. `container` names the file that was opened for it."""
         self._roots.add(name, container)
         inner = self._roots.inner(name)
-        self._files += 1
-        self._is_project |= bool(names.PROJECT_FILE.fullmatch(names.base_name(name)))
         kind = names.kind_of(inner)
-        if is_bundled(source) and not self._place(name):
-            self._take(source, is_output=kind not in MAY_HAVE_RUN)
-        elif installed := names.installed_folder(inner):
+        if INPUTS in inner and not self._place(name):
+            return True
+        if installed := names.installed_folder(inner):
             folder = name.removesuffix(inner) + installed
             self._passed_over.add("folder", *{folder} - self._installed)
             self._installed.add(folder)
         elif kind in NEVER_READ:
             self._passed_over.add(NEVER_READ[kind], name)
-        elif is_credentials(inner, source.head):
+        elif names.ENVIRONMENT_LINK.search(inner):
+            self._passed_over.add("folder", name)
+        elif ARCHIVE_SUFFIX.search(inner) and (place := self._place(name)) in ("tests", "docs"):
+            self._passed_over.add(place or "data", name)
+        else:
+            return True
+        self._files += 1
+        return False
+
+    def offer(self, source: Source, container: str) -> None:
+        name = source.name
+        if is_bundled(source) and not self._place(name):
+            self._take(source, is_output=not is_code(name))
+            return
+        if not self.wants(name, container):
+            return
+        self._files += 1
+        self._is_project |= bool(names.PROJECT_FILE.fullmatch(names.base_name(name)))
+        inner = self._roots.inner(name)
+        kind = names.kind_of(inner)
+        if is_credentials(inner, source.head):
             self._passed_over.add("credentials", name)
         elif kind in ("python", "script"):
             self._programs += self._holder.hold(source, kind, MAY_HAVE_RUN[kind])
@@ -112,7 +145,8 @@ class Selection:
         aside, self._aside, self._reads_aside = self._aside, [], True
         has_output |= bool(self._output)
         for held in aside:
-            is_beside = split_name(held.name)[0] in with_output and not names.is_data(held.name)
+            is_beside = split_name(held.name)[0] in with_output and held.reason != "repository"
+            is_beside &= not names.is_data(held.name)
             if is_beside or not (has_output or self._is_fixture(held.name)):
                 held.visit(partial(self.offer, container=held.name), self._unpacker)
             else:
@@ -165,7 +199,7 @@ class Selection:
 
     def _leave_closed(self, folder: Folder, kind: Kind, files: list[str]) -> None:
         self._files += len(files)
-        if kind not in MAY_HAVE_RUN or (kind == "config" and folder.place == "data"):
+        if kind not in MAY_HAVE_RUN or (kind == "config" and folder.place == "data" and len(files) > CROWD):
             self._unopened += [(folder, kind, files)] * bool(files)
             return
         self._is_project |= "setup.py" in files
@@ -222,6 +256,8 @@ class Selection:
         is_data = names.is_data(name) and not self._reads_aside
         if kind in ("manual", "notes"):
             self._writings += self._holder.hold(source, kind, "docs")
+        elif kind != "log" and OWN_REPORT.match(head) and not is_report(name, head):
+            self._writings += self._holder.hold(source, "manual", "report")
         elif own_file_kind(source.head) or (not is_data and _is_output_by_form(source)):
             self._take(source)
         elif kind == "config":

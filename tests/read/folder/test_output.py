@@ -2,16 +2,19 @@
 
 import json
 import os
+import subprocess
 from email.message import EmailMessage
 
 import pytest
 
 from ddpdoctor import pipeline
+from ddpdoctor.cli.options import emit
 from ddpdoctor.model import PassedOver
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.read.folder import held, selection
 from ddpdoctor.triage.inbox import diagnose
-from tests.explaining import answer, explain
+from tests.bundle.helpers import save
+from tests.explaining import RECORDED, answer, explain
 from tests.read.folder.folders import OOM, PROSE, TRACEBACK, TRAINS, batch_script, names_read, packed, recorded, write
 
 FORMS = ["folder", "gztar", "zip"]
@@ -152,10 +155,33 @@ def test_what_was_passed_over_is_counted_by_reason(form, rulebook, tmp_path):
 def test_each_report_says_what_was_passed_over_and_how_to_have_it_read(form, cli, tmp_path):
     output = cli("explain", write(tmp_path, {"train.log": TRAINS, "README.md": OOM}), "--format", form).stdout
     words = " ".join(output.replace("`", "").split())
-    assert "Passed over, documentation and notes: README.md" in words
+    assert "Passed over" in words
+    assert "documentation and notes: README.md" in words
     assert "ddpdoctor explain FOLDER FOLDER/FILE" in words
     if form == "json":
         assert json.loads(output)["passed_over"] == [{"reason": "docs", "count": 1, "names": ["README.md"]}]
+
+
+@pytest.mark.parametrize("name", ["why.txt", "why.md", "why.json", "why.html"])
+def test_an_earlier_report_is_not_taken_for_a_log(name, rulebook, tmp_path):
+    emit(explain(rulebook, RECORDED / "exception"), None, tmp_path / name)
+    report = explain(rulebook, write(tmp_path, {"train.log": TRAINS}))
+    assert (report.verdict, report.details.passed_over) == ("healthy", [PassedOver("report", 1, (name,))])
+
+
+def test_a_log_that_came_with_the_repository_counts_only_if_it_changed_or_is_alone(rulebook, tmp_path):
+    write(tmp_path, {"results/old.log": TRACEBACK})
+    for command in (["init", "-q"], ["add", "."]):
+        subprocess.run(["git", "-C", tmp_path, *command], check=True, env={"PATH": os.environ["PATH"]})
+    assert answer(explain(rulebook, tmp_path))[0] == "gpu.oom"
+    assert explain(rulebook, write(tmp_path, {"results/new.log": TRAINS})).verdict == "healthy"
+    assert answer(explain(rulebook, write(tmp_path, {"results/old.log": TRAINS + TRACEBACK})))[0] == "gpu.oom"
+
+
+def test_a_bundle_among_the_tests_of_an_archived_tree_is_not_opened(rulebook, tmp_path):
+    job = write(tmp_path / "job", {"train.log": TRAINS, "tests/a.py": ""})
+    save(rulebook, [RECORDED / "exception"], job / "tests/saved.zip")
+    assert explain(rulebook, packed(job, "gztar")).verdict == explain(rulebook, job).verdict == "healthy"
 
 
 def test_a_large_archive_of_data_is_given_up(rulebook, tmp_path, monkeypatch):
