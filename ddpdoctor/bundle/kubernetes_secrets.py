@@ -16,6 +16,7 @@ from ddpdoctor.read.stream import BLOCK_BYTES
 # Kubernetes limits a Secret to 1 MiB, which base64 and kubectl's annotation make nearly three.
 CONTEXT_BLOCKS = (3 << 20) // BLOCK_BYTES
 MAX_BLOCKS = (32 << 20) // BLOCK_BYTES
+MAX_COLUMN = 64  # of its keys, which bounds how often a line is looked at
 CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 KIND = re.compile(r"""\bkind["']?\s{0,20}:\s{0,20}["']?Secret(?:List)?(?![\w-])""")
@@ -62,7 +63,7 @@ def _without_indented(text: str) -> str:
     lines = text.split("\n")
     for index, line in enumerate(lines):
         kind = KIND.search(line) if "Secret" in line else None
-        if kind is None or kind.start() > _key(line)[0] + 1:
+        if kind is None or kind.start() > min(_key(line)[0] + 1, MAX_COLUMN):
             continue
         before = lines[index - 1][-200:] if index else ""
         span = range(0) if _is_in_braces(before + line[: kind.start()], line[kind.end() :]) else _mapping(lines, index)
@@ -127,19 +128,20 @@ def _mapping(lines: list[str], index: int) -> range:
 
     def reach(indexes: range) -> int:
         """The farthest line that is part of it. Going up, only the line of a key can be."""
-        last = index
+        last, is_under_own_key = index, indexes.step > 0
         for at in indexes:
             content = lines[at].strip("> \t\r")
             own, key, is_item = _key(lines[at])
             if not content or content.startswith(("#", "{{")):
                 continue
             if own > column:
-                last = at if indexes.step > 0 else last
+                last = at if is_under_own_key else last
                 continue
-            if own < column or key not in OWN_KEYS or key in keys or (is_item and indexes.step > 0):
+            if own < column or not key or key in keys or (is_item and indexes.step > 0):
                 break
             keys.add(key)
-            last = at
+            last = at if key in OWN_KEYS or is_item else last  # another key may be the first word of a log's line
+            is_under_own_key = key in OWN_KEYS and indexes.step > 0
             if is_item:
                 break
         return last

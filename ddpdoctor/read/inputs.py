@@ -40,7 +40,7 @@ class Inputs:
                 files.append((named[path], True))
             else:
                 prefix = f"{Path(path).name}/" if len(paths) > 1 and Path(path).name else ""
-                found = self._selection.list_folder(os.fspath(path), prefix, named.values())
+                found = self._selection.by_name.files_to_open(os.fspath(path), prefix, named.values())
                 files += [(file, False) for file in found]
         self._total = sum(file.size for file, _ in files)
         for file, is_named in files:
@@ -53,12 +53,13 @@ class Inputs:
                 self._selection.offer_file(file, self._advance)
             self._advance(max(0, before + file.size - self._done))
         if self._is_selecting:
-            self._selection.finish_output(has_output=self._is_output_named)
+            self._selection.has_output |= self._is_output_named
+            self._selection.finish_output()
 
     def visit_what_ran(self, evidence: Evidence) -> None:
         """`evidence` is what the first step gave."""
         if self._is_selecting:
-            self._selection.finish(evidence, has_output=self._is_output_named)
+            self._selection.finish(evidence)
 
     def _visit_named(self, file: File, source: Source) -> None:
         if is_bundled(source) or source.name.count("/") == file.name.count("/"):  # else it is in an archive

@@ -50,9 +50,6 @@ class Tally:
         self._groups: dict[str, PassedOver] = {}
 
     def add(self, reason: Reason, *names: str) -> None:
-        self.add_many(reason, names)
-
-    def add_many(self, reason: Reason, names: Sequence[str]) -> None:
         if names:
             self.merge(PassedOver(reason, len(names), tuple(names)))
 

@@ -127,6 +127,7 @@ BLOCK = f"apiVersion: v1\ndata:\n  a: {KEY}\nkind: Secret\ntype: Opaque\n"
         f"- {{apiVersion: v1, kind: Secret, data: {{a: {KEY}}}}}\nafter",
         f'after\n{{"kind": "Secret", "data": {{"a": "{KEY}',
         f"{BLOCK}{BLOCK}after",
+        f"kind: Secret\nsops:\n  version: 3\ndata:\n  a: {KEY}\nsrun: after\n  x",
     ],
 )
 def test_a_secret_goes_also_where_no_parser_would_find_it(text):

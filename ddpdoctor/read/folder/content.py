@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+from itertools import takewhile
 from typing import Literal
 
 from ddpdoctor.read import pods
@@ -17,6 +18,7 @@ from ddpdoctor.read.stream import Source
 
 END_BYTES = 32 << 10  # of each end of a file
 RULES_CHARACTERS = 4000  # of each end, in which every known message is looked for
+OPENING_LINES = 20
 PROSE_PER_PRINTED = 10  # a text with more sentences for each printed line only quotes those
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]|\0")
 
@@ -45,6 +47,7 @@ LAUNCH_LINE = re.compile(
     r"(?:torchrun|torch\.distributed\.(?:run|launch)|accelerate launch|deepspeed) +[-\\]|^#SBATCH |\sslots=\d",
     re.MULTILINE,
 )
+KUBECTL_KIND = re.compile(r"""kind["']?: *["']?(?:Pod|Event)(?:List)?\b""")
 KUBECTL_STATE = re.compile(r"""\b(?:containerStatuses|involvedObject|resourceVersion|phase|uid|managedFields)["']?:""")
 TIME = re.compile(r"\d\d:\d\d:\d\d|\b1\d{9}")
 OWN_REPORT = re.compile(
@@ -67,10 +70,15 @@ def is_structured_output(name: str, head: bytes) -> bool:
 
         if is_dump(name, head) or '"extraInfo"' in text or re.match(r'\s*\{\s*"message":\s*\{\s*"message"', text):
             return True
-    if "apiVersion" in text and re.search(r"""kind["']?: *["']?(?:Pod|Event)|["']?items["']?:""", text):
-        return bool(KUBECTL_STATE.search(text))
+    if "apiVersion" in text and shows_pods(text):
+        return True
     first = text.partition("\n")[0]
     return bool(first.startswith("{") and LOG_RECORD.search(first) and LOG_FIELD.search(first))
+
+
+def shows_pods(text: str) -> bool:
+    """Whether YAML or JSON has pods or events as the cluster keeps them, and not merely a manifest."""
+    return bool(KUBECTL_KIND.search(text) and KUBECTL_STATE.search(text))
 
 
 def is_log_export(name: str, head: bytes) -> bool:
@@ -105,7 +113,8 @@ class Text:
         self._prose = sum(map(_is_sentence, unknown))
         self.is_prose = 2 * self._prose > len(lines)
         self.is_surely_output = bool(ONLY_A_JOB_PRINTS.search(text))
-        self.begins_as_output = bool(lines and (PRINTED.match(lines[0]) or ONLY_A_JOB_PRINTS.match(lines[0])))
+        self._opening = list(takewhile(lambda line: not _is_printed(line), lines[:OPENING_LINES]))
+        self.begins_as_output = bool(lines) and not self._opening
 
     @property
     def is_output(self) -> bool:
@@ -114,8 +123,7 @@ class Text:
     @property
     def is_advice(self) -> bool:
         """Whether it begins by telling its reader what to do about an error. Programs do that too, further down."""
-        printed = ONLY_A_JOB_PRINTS.search(self._text)
-        return not self.begins_as_output and bool(ADVICE.search(self._text, 0, printed.start() if printed else 2000))
+        return any(map(ADVICE.search, self._opening))
 
     @property
     def is_letter(self) -> bool:
@@ -151,6 +159,10 @@ class Text:
             for index, match in log.matches
         )
         return bool(any(known) or log.exceptions or log.failed_workers or pods.read_pods(log.document))
+
+
+def _is_printed(line: str) -> bool:
+    return bool(PRINTED.match(line) or ONLY_A_JOB_PRINTS.match(line))
 
 
 def _is_sentence(line: str) -> bool:

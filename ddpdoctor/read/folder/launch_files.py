@@ -20,6 +20,7 @@ from ddpdoctor.read.stream import Source
 
 MAX_OPENED = 500  # the nearest to the logs
 MAX_PARSED = 40
+MAX_NODES = 5000  # whose own scripts are all parsed, as a missing one would look like a missing node
 FEW = 10  # of more, those that name only other programs are not parsed
 WORDS = (*COMMAND_WORDS, "slots")
 LAUNCH_CONFIG = re.compile(
@@ -36,6 +37,10 @@ class Start:
 
     files: list[Held]
     items: list[LaunchItem]
+
+    @property
+    def file(self) -> Held:
+        return self.files[0]
 
     @property
     def launches(self) -> list[Launch]:
@@ -58,26 +63,23 @@ class LaunchFiles:
         named = self._with_named(self._index.find(self._shown.files))
         starts = self._starts()
         if not self._shown.has_output and not self._shown.has_launch_file:  # a check before the launch
-            chosen = [start for start in starts if self._distance(start.files[0]) == self._distance(starts[0].files[0])]
-            return self._with_named([*named, *(start.files[0] for start in chosen)]) or self._sole()
-        commands = [start for start in starts if not start.is_config]
-        launches = self._shown.launches + [
-            item for file in named for item in self._parse(file) if isinstance(item, Launch)
-        ]
-        if self._shown.has_launch_file:
-            commands = []
-        elif callers := [start for start in commands if set(start.files[1:]) & set(named)]:
-            commands = callers
-        elif any(isinstance(item, Launch | Allocation) for file in named for item in self._parse(file)):
-            commands = [start for start in commands if self._is_of_a_node(start) and set(named) & set(start.files)]
-            commands = [start for start in starts if self._is_of_a_node(start)] if commands else []
-        chosen = self._best(commands)
-        files = self._with_named([*named, *(start.files[0] for start in chosen)])
-        launches += [launch for start in chosen for launch in start.launches]
-        return self._with_named(files + self._configs([start for start in starts if start.is_config], files, launches))
+            top = [start for start in starts if self._distance(start.file) == self._distance(starts[0].file)]
+            return self._with_named([*named, *(start.file for start in top)]) or self._sole()
+        commands = [] if self._shown.has_launch_file else [start for start in starts if not start.is_config]
+        files = self._with_named([*named, *(start.file for start in self._best(self._beside(named, commands)))])
+        configs = [start for start in starts if start.is_config]
+        return self._with_named(files + self._configs(configs, files, self._shown.launches + self.launches_in(files)))
 
     def launches_in(self, files: list[Held]) -> list[Launch]:
         return [item for file in files for item in self._parse(file) if isinstance(item, Launch)]
+
+    def _beside(self, named: list[Held], starts: list[Start]) -> list[Start]:
+        """Those that can be of one job with the files that the output names: their callers, or other nodes' scripts."""
+        if callers := [start for start in starts if not set(named).isdisjoint(start.files[1:])]:
+            return callers
+        if not any(isinstance(item, Launch | Allocation) for file in named for item in self._parse(file)):
+            return starts
+        return [start for start in starts if _is_of_a_node(start.file)] if any(map(_is_of_a_node, named)) else []
 
     def _sole(self) -> list[Held]:
         return self._files if len(self._files) == 1 and not self._is_out_of_use(self._files[0]) else []
@@ -91,11 +93,11 @@ class LaunchFiles:
             if commands:
                 flags = (launch.flags.get(flag, "") for launch in commands if launch.launcher == launcher)
                 is_wanted = any(not self._index.find([name]) for name in flags)
-                own = [start for start in own if is_wanted or self._is_of_a_node(start)]
+                own = [start for start in own if is_wanted or _is_of_a_node(start.file)]
             elif not any(launcher in path for path in self._shown.files):
-                own = [start for start in own if self._distance(start.files[0])[0] == 0]
-            if not any(start.files[0] in chosen for start in own):
-                found += [start.files[0] for start in self._best(own)]
+                own = [start for start in own if self._distance(start.file)[0] == 0]
+            if not any(start.file in chosen for start in own):
+                found += [start.file for start in self._best(own)]
         return found
 
     def _best(self, starts: list[Start]) -> list[Start]:
@@ -103,10 +105,11 @@ class LaunchFiles:
         fits = {start: fit for start in starts if (fit := self._fit(start)) is not None}
         if not fits:
             return []
-        ranks = {start: (-fit, self._distance(start.files[0])) for start, fit in fits.items()}
-        best = [start for start in fits if ranks[start] == min(ranks.values())]
-        if of_nodes := [start for start in best if self._is_of_a_node(start)]:
-            return [start for start in starts if self._is_of_a_node(start) and _are_alike(start, of_nodes[0])]
+        ranks = {start: (-fit, self._distance(start.file)) for start, fit in fits.items()}
+        first = min(ranks.values())
+        best = [start for start in fits if ranks[start] == first]
+        if of_nodes := [start for start in best if _is_of_a_node(start.file)]:
+            return [start for start in starts if _is_of_a_node(start.file) and _are_alike(start, of_nodes[0])]
         if len({tuple(file.text for file in start.files) for start in best}) == 1:
             return best[:1]
         places = {launch.place for start in best for launch in start.launches}
@@ -117,7 +120,7 @@ class LaunchFiles:
         """How many facts of the output it agrees with; None if one rules it out."""
         launches = [launch for launch in start.launches if launch.form == "command"]
         facts = [self._starts_the_program(start, launches), self._writes_the_logs(start)]
-        if not self._is_of_a_node(start):  # that one node's settings differ may be the very fault
+        if not _is_of_a_node(start.file):  # that one node's settings differ may be the very fault
             facts += [self._has_the_master(start.launches), self._has_the_launcher(launches)]
         return None if False in facts else facts.count(True)
 
@@ -132,10 +135,10 @@ class LaunchFiles:
 
     def _writes_the_logs(self, start: Start) -> bool | None:
         """By sbatch's pattern for their names. People rename logs, so another name rules nothing out."""
-        text = start.files[0].text
+        text = start.file.text
         job = JOB_NAME.search(text)
         for pattern in OUTPUT_FLAG.findall(text)[:2]:
-            name = base_name(pattern).replace("%x", job[1] if job else start.files[0].base_name)
+            name = base_name(pattern).replace("%x", job[1] if job else start.file.base_name)
             parts = re.split(r"%\d*[A-Za-z]", name)
             for log in map(base_name, self._shown.logs):
                 if log.startswith(parts[0]) and log.endswith(parts[-1]) and all(part in log for part in parts):
@@ -150,9 +153,8 @@ class LaunchFiles:
         if any(host == launch.master_addr for host, _ in masters for launch in known):
             return True
         is_remote = all(host and address_kind(host) != "loopback" for host, _ in masters)
-        return (
-            False if is_remote and all(address_kind(each.master_addr or "") == "loopback" for each in known) else None
-        )
+        is_local = all(address_kind(each.master_addr or "") == "loopback" for each in known)
+        return False if is_remote and is_local else None
 
     def _has_the_launcher(self, launches: list[Launch]) -> bool | None:
         """Against the commands and settings that the output shows."""
@@ -163,24 +165,25 @@ class LaunchFiles:
     def _starts(self) -> list[Start]:
         """The nearest first, and none that another one calls."""
         usable = sorted((file for file in self._files if not self._is_out_of_use(file)), key=self._distance)
-        likely = [file for file in usable[:MAX_OPENED] if _may_launch(file)]
+        of_nodes = dict.fromkeys(file for file in usable[:MAX_NODES] if _is_of_a_node(file) and _may_launch(file))
+        likely = [file for file in usable[:MAX_OPENED] if file not in of_nodes and _may_launch(file)]
         if len(likely) > FEW and (entries := self._shown.entries):
             likely = [file for file in likely if ".py" not in file.text or any(map(file.text.__contains__, entries))]
             likely.sort(key=lambda file: ".py" not in file.text)
         starts = []
-        for file in sorted(likely[:MAX_PARSED], key=self._distance):
+        for file in sorted([*of_nodes, *likely[:MAX_PARSED]], key=self._distance):
             kinds = (Launch, Allocation, Hostfile, Unread, ContainerSettings)
             files = self._with_named([file])
             items = [item for each in files for item in self._parse(each) if isinstance(item, kinds)]
             if any(not isinstance(item, ContainerSettings) or item.trains for item in items):
                 starts.append(Start(files, list(items)))
         called = {file for start in starts for file in start.files[1:]}
-        return [start for start in starts if start.files[0] not in called] or starts
+        return [start for start in starts if start.file not in called] or starts
 
     def _with_named(self, files: list[Held]) -> list[Held]:
         found = list(dict.fromkeys(files))
         for file in found:
-            if len(found) < MAX_PARSED:
+            if len(found) < len(files) + MAX_PARSED:
                 found += [each for each in self._index.find(self._names_in(file), file) if each not in found]
         return found
 
@@ -207,9 +210,9 @@ class LaunchFiles:
         name = re.sub(r"tests?|examples?", "", file.base_name.lower())
         return any(part[0] == "." for part in below) or bool(NOT_IN_USE.search("/".join([*below, name]).lower()))
 
-    def _is_of_a_node(self, start: Start) -> bool:
-        name = start.files[0].name
-        return bool(document_from_name(name).node or NODE_FILE.search(name) or OF_A_NODE.search(base_name(name)))
+
+def _is_of_a_node(file: Held) -> bool:
+    return bool(OF_A_NODE.search(file.base_name) or NODE_FILE.search(file.name) or document_from_name(file.name).node)
 
 
 def _may_launch(file: Held) -> bool:
@@ -222,5 +225,5 @@ def _may_launch(file: Held) -> bool:
 def _are_alike(first: Start, second: Start) -> bool:
     """Whether they could be two nodes' parts of one job."""
     scripts = [{base_name(launch.script) for launch in each.launches if launch.script} for each in (first, second)]
-    depths = {len(each.files[0].folders) for each in (first, second)}
+    depths = {len(each.file.folders) for each in (first, second)}
     return len(depths) == 1 and (not all(scripts) or not scripts[0].isdisjoint(scripts[1]))

@@ -65,25 +65,27 @@ def _word(words: str) -> re.Pattern[str]:
 
 
 MANUAL = _word(
-    r"read_?me|change[_-]?log|changes|release[_-]?notes|licen[cs]e|copying|notice|authors|contributing|install"
-    r"|code_of_conduct|faq|troubleshoot\w*|(?:known|common)[_ -]?(?:issues|errors|problems)|how-?to|guide|tutorial"
-    r"|runbook|template|model_?card|requirements|constraints|cmakelists"
+    r"read_?me|change[_-]?log|release[_-]?notes|licen[cs]e|contributing|code_of_conduct|faq|troubleshoot\w*|how-?to"
+    r"|(?:known|common)[_ -]?(?:issues|errors|problems)|runbook|model_?card|requirements|cmakelists|issue_template"
+    r"|^(?:changes|copying|notice|authors|install|guide|tutorial|constraints)(?=\.\w+$|$)"
 )
-NOTES = _word(r"notes?|todos?|ideas|tips|gotchas|scratch|cheat_?sheet|diary|lessons|post-?mortems?")
+NOTES = _word(r"notes?|todos?|ideas|tips|gotchas|cheat_?sheet|diary|lessons|post-?mortems?|^scratch(?=\.\w+$|$)")
 BUILD_FILE = re.compile(r"(?:[\w.-]*\.)?(?:dockerfile|containerfile|makefile|jenkinsfile)(?:\.[\w.-]+)?|manifest\.in")
 TICKET = re.compile(
     r"(?:[\w-]*[_ -])?(?:ticket|story|issue|question|description|problem|bug|bug[_ -]?report|incident|message|e?mail"
     r"|body|comment)(?:[_ -]?\d+|[_ -].*)?(?:\.(?:txt|text|md|markdown|html?|docx|rtf))?"
     r"|(?:[\w-]*[_-])?(?:commands?|cmd|cmdline)(?:[_-]\w+)?(?:\.txt)?|.*\.(?:eml|mbox)"
 )
+LOG_SUFFIX = re.compile(r"\.(?:log|out|err|stdout|stderr|[oe]\d+)(?:[._-][\d._-]+|\.txt|\.old)?$")
 LOG = re.compile(
-    r".*\.(?:log|out|err|stdout|stderr|[oe]\d+)(?:[._-][\d._-]+|\.txt|\.old)?"
-    r"|(?:.*[._-])?(?:logs?|stdout|stderr|dmesg|syslog|slurm)(?:[._-]?\d[\d._-]*|[._-][a-z]*\d+)?(?:\.txt)?"
+    r"(?:.*[._-])?(?:logs?|stdout|stderr|dmesg|syslog|slurm)(?:[._-]?\d[\d._-]*|[._-][a-z]*\d+)?(?:\.txt)?"
     r"|(?:(?:node|worker|host|rank)[_-]?\d+|master)(?:\.txt)?"
 )
-DATA_FILE = _word(
-    r"data(?:set)?|corpus|samples?|shard|chunk|vocab|merges|labels?|captions?|prompts?|predictions?|generations?"
-    r"|transcripts?|doc|article|wiki\w*"
+DATA_WORD = _word(r"corpus|vocab|merges|captions?|prompts|predictions|generations|transcripts?")
+# These are also parts of logs' names, as in `data_parallel.txt`, so they count only among their own kind.
+DATA_STEM = re.compile(
+    r"(?:(?:train|val|valid|test|dev|eval|raw|text)[_-])?(?:data(?:set)?|samples?|shard|chunk|labels?|prompt|doc|article"
+    r"|wiki(?:text)?)[\d_-]*(?:train|val|valid|test|dev|eval)?(?:\..*)?"
 )
 # Words that make a file worth opening among thousands.
 HINT = _word(
@@ -109,12 +111,13 @@ def kind_of(name: str) -> Kind:
         return kind
     if kind == "unknown" and BUILD_FILE.fullmatch(file):
         return "source"
-    is_log = LOG.fullmatch(file)
-    if MANUAL.search(file) and not (is_log and ".log" in file):
+    if LOG_SUFFIX.search(file):
+        return "log"
+    if MANUAL.search(file):
         return "manual"
     if NOTES.search(file):
         return "notes"
-    return "log" if is_log else "ticket" if TICKET.fullmatch(file) else kind
+    return "log" if LOG.fullmatch(file) else "ticket" if TICKET.fullmatch(file) else kind
 
 
 def folders_of(name: str) -> list[str]:
@@ -137,7 +140,8 @@ def place_of_file(name: str) -> Place | None:
 
 
 def is_data(name: str) -> bool:
-    return bool(DATA_FILE.search(base_name(name)))
+    file = base_name(name)
+    return bool(DATA_WORD.search(file) or DATA_STEM.fullmatch(file))
 
 
 def installed_folder(name: str) -> str | None:

@@ -30,6 +30,11 @@ ODD_LOGS = {
     ),
     "none_x/attempt_0/1/error.json": ERROR_FILE,
     "one-line": OOM,
+    "from_scratch.txt": TRACEBACK,
+    "data_parallel.txt": TRACEBACK,
+    "no-notes.log.1": TRACEBACK,
+    "runs/full_data/error.json": ERROR_FILE,
+    "warned.txt": f"Loading\n2026-03-01 10:00:00 I port.cc:113] You may see other results.\n{TRACEBACK}",
     "generated-first": PROSE * 5000 + TRACEBACK,
     "coloured": "".join(f"\x1b[31m{line}\x1b[0m\r\n" for line in TRACEBACK.splitlines()),
     "powershell.txt": TRACEBACK.encode("utf-16"),
@@ -89,6 +94,13 @@ def test_a_quiet_nodes_log_is_read_with_its_siblings(rulebook, tmp_path):
 def test_a_text_that_only_the_rules_know_is_read(rulebook, tmp_path):
     write(tmp_path, {"n0.log": TRAINS, "kernel": "NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n"})
     assert "kernel" in names_read(pipeline.collect([tmp_path], rulebook))
+
+
+def test_pods_with_long_annotations_are_told_from_a_manifest(rulebook, tmp_path):
+    pod = f"apiVersion: v1\nkind: Pod\nmetadata:\n  annotations: {{a: {'x' * 5000}}}\n  name: w-0\n"
+    state = "spec:\n  containers:\n  - name: a\nstatus:\n  phase: Failed\n"
+    write(tmp_path, {"n0.log": TRAINS, "saved.yaml": pod + state, "manifest.yaml": pod})
+    assert names_read(pipeline.collect([tmp_path], rulebook)) == {"n0.log", "saved.yaml"}
 
 
 def test_a_named_file_is_read_and_only_once(rulebook, tmp_path):

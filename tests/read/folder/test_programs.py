@@ -64,6 +64,7 @@ CASES = {
         {"a.sh": batch_script(master="a")},
     ),
     "each node's script": (LOG, {"node0.sh": node_script(0), "node1.sh": node_script(0)}, {}),
+    "the scripts of many nodes": (LOG, {f"node{n}.sh": node_script(n) for n in range(64)}, {}),
     "scripts with different ranks": (LOG, {"a.sh": node_script(0), "b.sh": node_script(1)}, {}),
     "what a script calls and sources": (
         SILENT_LOG,

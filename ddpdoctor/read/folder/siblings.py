@@ -12,7 +12,7 @@ from ddpdoctor.read.folder.held import Held
 from ddpdoctor.read.folder.names import HINT
 from ddpdoctor.read.logs import LogReader
 
-Verdict = Literal["output", "ticket", "data", "other"]
+Outcome = Literal["output", "ticket", "data", "other"]
 
 MAX_WAITING = 5000  # beyond them, only texts that look like output are kept
 CLOSER_LOOKS = 200
@@ -26,7 +26,7 @@ class _Member(NamedTuple):
     is_ticket: bool
 
 
-class Texts:
+class Siblings:
     def __init__(self, reader: LogReader) -> None:
         self._reader = reader
         self._families: dict[tuple[str, str], list[_Member]] = defaultdict(list)
@@ -43,13 +43,13 @@ class Texts:
         self._families[held.name.rpartition("/")[0], held.base_name.translate(NUMBERS)].append(member)
         self._waiting += 1
 
-    def decide(self) -> Iterator[tuple[Held, Verdict]]:
+    def decide(self) -> Iterator[tuple[Held, Outcome]]:
         families = sorted(self._families.values(), key=lambda each: not HINT.search(each[0].held.base_name.lower()))
         self._families.clear()
         for family in families:
             yield from self._decide(family)
 
-    def _decide(self, family: list[_Member]) -> Iterator[tuple[Held, Verdict]]:
+    def _decide(self, family: list[_Member]) -> Iterator[tuple[Held, Outcome]]:
         is_many = len(family) >= SMALLEST_CORPUS
         if is_many and 2 * sum(each.is_prose and not each.is_output for each in family) > len(family):
             yield from ((each.held, "data") for each in family)
