@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from heapq import nsmallest
 from typing import Literal
@@ -47,32 +48,35 @@ HOW_TO_READ = "To have one read, name it too: `ddpdoctor explain FOLDER FOLDER/F
 
 class Tally:
     def __init__(self) -> None:
-        self._groups: dict[str, PassedOver] = {}
+        self._counts: dict[str, int] = defaultdict(int)
+        self._names: dict[str, list[str]] = defaultdict(list)
 
     def add(self, reason: Reason, *names: str) -> None:
-        if names:
-            self.merge(PassedOver(reason, len(names), tuple(names)))
+        self._add(reason, len(names), names)
 
     def add_from(self, reason: Reason, folder: str, files: list[str]) -> None:
         """Quick for thousands of files, and for thousands of folders."""
-        known = self._groups.get(reason)
-        if known and len(known.names) == MAX_NAMES and _order(known.names[-1]) < _order(folder):
-            self._groups[reason] = PassedOver(reason, known.count + len(files), known.names)
-        elif files:
-            self.merge(PassedOver(reason, len(files), tuple(folder + file for file in nsmallest(MAX_NAMES, files))))
+        names = self._names[reason]
+        self._counts[reason] += len(files)
+        if len(names) < MAX_NAMES or folder.count("/") < names[-1].count("/"):
+            names += [folder + file for file in nsmallest(MAX_NAMES, files)]
 
     def merge(self, group: PassedOver) -> None:
-        known = self._groups.get(group.reason, PassedOver(group.reason, 0, ()))
-        names = nsmallest(MAX_NAMES, [*known.names, *group.names], key=_order)
-        self._groups[group.reason] = PassedOver(group.reason, known.count + group.count, tuple(names))
+        self._add(group.reason, group.count, group.names)
 
     def groups(self) -> list[PassedOver]:
         """A reason from a later release comes last."""
-        return [self._groups[reason] for reason in dict.fromkeys([*WORDING, *self._groups]) if reason in self._groups]
+        reasons = (reason for reason in dict.fromkeys([*WORDING, *self._counts]) if self._counts.get(reason))
+        return [PassedOver(reason, self._counts[reason], _first(self._names[reason])) for reason in reasons]
+
+    def _add(self, reason: str, count: int, names: Sequence[str]) -> None:
+        self._counts[reason] += count
+        self._names[reason] += names
 
 
-def _order(name: str) -> tuple[int, str]:
-    return name.count("/"), name
+def _first(names: list[str]) -> tuple[str, ...]:
+    """Those nearest to the top."""
+    return tuple(name for _, name in nsmallest(MAX_NAMES, [(name.count("/"), name) for name in names]))
 
 
 class SavedGroup(str):

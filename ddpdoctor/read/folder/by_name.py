@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, filterfalse
 
 from ddpdoctor.read.bundle_layout import INPUTS
 from ddpdoctor.read.credentials import has_credentials_name
@@ -21,6 +22,7 @@ from ddpdoctor.read.sources import File, unreadable_note
 
 NEVER_READ: dict[Kind, Reason] = {"credentials": "credentials", "binary": "binary", "source": "code"}
 MAY_HAVE_RUN: dict[Kind, Reason] = {"python": "code", "script": "launch", "config": "launch"}
+BUNDLED = INPUTS.replace("/", os.sep)
 SAMPLED: tuple[Kind, ...] = ("unknown", "table", "page", "config")
 
 
@@ -31,7 +33,7 @@ class ByName:
         self.programs: list[Held] = []
         self.aside: list[Held] = []
         self.places: dict[str, Place | None] = {}  # by the folder's name
-        self.unopened = 0
+        self._unopened_programs = 0
 
     def files_to_open(self, root: str, prefix: str, named: Iterable[File]) -> list[File]:
         """Without those that the user `named`, which are read anyway."""
@@ -42,7 +44,10 @@ class ByName:
         checked_in = CheckedIn(root)
         files = []
         for folder in folders:
-            for file in self._regular(folder, self._sort(folder, thinned)):
+            self.places[folder.name] = folder.place
+            is_bundle = BUNDLED in folder.path and not folder.place
+            opened = list(chain(*folder.files.values())) if is_bundle else self._sort(folder, thinned)
+            for file in self._regular(folder, opened) if opened else ():
                 if reason := _why_aside(file, folder.place, checked_in):
                     self.aside.append(Held(file.name, "unknown", reason, str(file.path)))
                 else:
@@ -54,36 +59,38 @@ class ByName:
         for folder, kind, files in self._closed:
             is_text = kind in ("unknown", "table") and folder.place in (None, "tests")
             if (kind == "log" or is_text) and not is_fixture(folder.name):
-                chosen = {file for file in files if kind == "log" or _may_hold_output(folder.path + file)}
+                chosen = {file for file in files if kind == "log" or _may_hold_output(folder.path + file, kind)}
                 files[:] = [file for file in files if file not in chosen]
                 yield from self._regular(folder, chosen)
 
+    @property
+    def unopened(self) -> int:
+        return self._unopened_programs + sum(len(files) for _, _, files in self._closed)
+
     def count_the_rest(self) -> None:
         for folder, kind, files in self._closed:
-            self._passed_over.add_from(folder.place or ("docs" if kind == "page" else "data"), folder.name, files)
+            reason = NEVER_READ.get(kind) or folder.place or ("docs" if kind == "page" else "data")
+            self._passed_over.add_from(reason, folder.name, files)
 
     def _sort(self, folder: Folder, thinned: dict[Kind, dict[str, list[str]]]) -> list[str]:
-        self.places[folder.name] = folder.place
-        is_bundle = not folder.place and INPUTS in folder.path.replace(os.sep, "/")
         opened: list[str] = []
         for kind, files in folder.files.items():
-            is_usual_place = not folder.place or (folder.place == "data" and len(files) <= CROWD)
-            if is_bundle or (kind == "log" and is_usual_place):
+            if kind == "log" and (not folder.place or (folder.place == "data" and len(files) <= CROWD)):
                 opened += files
-            else:
-                chosen = thinned[kind].get(folder.name, []) if kind in thinned else []
+            elif chosen := kind in thinned and thinned[kind].get(folder.name):
                 opened += chosen
-                if len(chosen) < len(files):
-                    self._leave_closed(folder, kind, list(set(files).difference(chosen)) if chosen else files)
+                self._leave_closed(folder, kind, list(filterfalse(set(chosen).__contains__, files)))
+            elif kind in MAY_HAVE_RUN:
+                self._leave_closed(folder, kind, files)
+            else:
+                self._closed.append((folder, kind, files))
         return opened
 
     def _leave_closed(self, folder: Folder, kind: Kind, files: list[str]) -> None:
-        self.unopened += len(files)
-        if kind in NEVER_READ:
-            self._passed_over.add_from(NEVER_READ[kind], folder.name, files)
-        elif kind not in MAY_HAVE_RUN or (folder.place == "data" and len(files) > CROWD):
+        if kind not in MAY_HAVE_RUN or (folder.place == "data" and len(files) > CROWD):
             self._closed.append((folder, kind, files))
         else:
+            self._unopened_programs += len(files)
             for file in sorted(files):
                 if kind != "python" and has_credentials_name(file):
                     self._passed_over.add("credentials", folder.name + file)
@@ -120,5 +127,5 @@ def _why_aside(file: File, place: Place | None, checked_in: CheckedIn) -> Reason
     return "repository" if may_be_log and checked_in.has(str(file.path), file.size) else None
 
 
-def _may_hold_output(path: str) -> bool:
-    return bool(ARCHIVE_SUFFIX.search(path)) or path.endswith(".gz") or may_be_output(path)
+def _may_hold_output(path: str, kind: Kind) -> bool:
+    return bool(ARCHIVE_SUFFIX.search(path)) or path.endswith(".gz") or may_be_output(path, kind)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
@@ -23,18 +24,18 @@ PROSE_PER_PRINTED = 10  # a text with more sentences for each printed line only 
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]|\0")
 
 ONLY_A_JOB_PRINTS = re.compile(
-    r'\[rank\d+\]:|File "[^"\n]{1,400}", line \d|\b[EWI]\d{4} \d\d:\d\d:\d\d|\[[EWI]\d{0,4} \w+\.cpp:\d'
-    r"|\] NCCL (?:INFO|WARN) |^(?:\d+: )?(?:srun|slurmstepd)\S*: |Traceback \(most recent call last\)",
-    re.MULTILINE,
+    r'\[rank\d+\]:|File "[^"\n]{1,400}", line \d|[EWI]\d{4} \d\d:\d\d:\d\d|\[[EWI]\d{0,4} \w+\.cpp:\d'
+    r"|\] NCCL (?:INFO|WARN) |srun: |slurmstepd\S{0,80}: |Traceback \(most recent call last\)"
 )
 PRINTED = re.compile(
     r"""\W{0,3}(?:\d{2,4}[-/]\d\d[-/]\d{2,4}[T ])?\d\d:\d\d:\d\d\S*\ .{0,40}[A-Za-z]
     |\w{3}\ [ \d]\d\ \d\d:\d\d:\d\d\ |\[\ *\d+\.\d{6}\]\ |\W{0,3}(?:INFO|WARN|WARNING|ERROR|DEBUG|FATAL|CRITICAL)\b
     |(?:\S{1,80}:\ ){0,3}[\w.]{0,200}(?:Error|Exception|Warning|[Ee]rror|[Ff]atal):\ |Killed$|Segmentation\ fault
-    |.{0,200}?(?:\d%\||\b(?i:loss)['"]?[:=\ ]+\d)|\W{0,3}(?i:step|epoch|iter|iteration)[\ :=\[]+\d
+    |\W{0,3}(?i:step|epoch|iter|iteration)[\ :=\[]+\d
     |NAME\ +READY|LAST\ SEEN|Namespace:\ |Thread\ \d+\ \(""",
     re.VERBOSE,
 )
+PROGRESS = re.compile(r"""%\||[Ll]oss['"]?[:= ]+\d""")
 ADVICE = re.compile(
     r"\b(?:if|when(?:ever)?|in case|should) (?:you|we|one) (?:ever |still )?(?:see|get|hit|encounter|run into)\b"
     r"|\byou (?:may|might|will) (?:see|get|hit)\b|^\W{0,4}(?:troubleshooting|faq|known issues|common errors)\b",
@@ -108,17 +109,23 @@ class Text:
     def __init__(self, text: str) -> None:
         self._text = text
         lines = [line for raw in text.splitlines() if (line := raw.strip()[:300])]
-        unknown = [line for line in lines if not PRINTED.match(line)]
-        self._printed = len(lines) - len(unknown)
-        self._prose = sum(map(_is_sentence, unknown))
-        self.is_prose = 2 * self._prose > len(lines)
+        self._unknown = [line for line in lines if not (PRINTED.match(line) or PROGRESS.search(line))]
+        self._printed = len(lines) - len(self._unknown)
         self.is_surely_output = bool(ONLY_A_JOB_PRINTS.search(text))
         self._opening = list(takewhile(lambda line: not _is_printed(line), lines[:OPENING_LINES]))
         self.begins_as_output = bool(lines) and not self._opening
 
+    @cached_property
+    def _prose(self) -> int:
+        return sum(map(_is_sentence, self._unknown))
+
+    @property
+    def is_prose(self) -> bool:
+        return 2 * self._prose > len(self._unknown) + self._printed
+
     @property
     def is_output(self) -> bool:
-        return self.is_surely_output or self._prose < self._printed * PROSE_PER_PRINTED
+        return self.is_surely_output or (self._printed > 0 and self._prose < self._printed * PROSE_PER_PRINTED)
 
     @property
     def is_advice(self) -> bool:
@@ -162,7 +169,7 @@ class Text:
 
 
 def _is_printed(line: str) -> bool:
-    return bool(PRINTED.match(line) or ONLY_A_JOB_PRINTS.match(line))
+    return bool(PRINTED.match(line) or PROGRESS.search(line) or ONLY_A_JOB_PRINTS.match(line))
 
 
 def _is_sentence(line: str) -> bool:

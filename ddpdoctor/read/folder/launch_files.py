@@ -12,7 +12,7 @@ from ddpdoctor.read.folder.held import Held
 from ddpdoctor.read.folder.mentions import Index, base_name, code_lines, files_named, shared_length
 from ddpdoctor.read.folder.names import NOT_IN_USE
 from ddpdoctor.read.folder.shown import Shown, started_by
-from ddpdoctor.read.launch import COMMAND_WORDS, NODE_FILE, read_launches
+from ddpdoctor.read.launch import COMMAND_WORDS, NODE_FILE, VARIABLE_WORDS, read_launches
 from ddpdoctor.read.launch.items import Allocation, ContainerSettings, Hostfile, Launch, LaunchItem, Unread
 from ddpdoctor.read.logs import LogReader
 from ddpdoctor.read.names import document_from_name
@@ -22,10 +22,8 @@ MAX_OPENED = 500  # the nearest to the logs
 MAX_PARSED = 40
 MAX_NODES = 5000  # whose own scripts are all parsed, as a missing one would look like a missing node
 FEW = 10  # of more, those that name only other programs are not parsed
-WORDS = (*COMMAND_WORDS, "slots")
-LAUNCH_CONFIG = re.compile(
-    r"^(?:apiVersion|num_machines|distributed_type|services|run|command|entrypoint):", re.MULTILINE
-)
+WORDS = (*(word for word in COMMAND_WORDS if word not in VARIABLE_WORDS), "slots")
+LAUNCH_CONFIG = re.compile(r"\n(?:apiVersion|num_machines|distributed_type|services|run|command|entrypoint):")
 OF_A_NODE = re.compile(r"(?<![a-z])(?:master|head|worker|(?:node|rank|machine|host)[_-]?\d+)(?![a-z])", re.IGNORECASE)
 OUTPUT_FLAG = re.compile(r"^#SBATCH\s+(?:-o|-e|--output|--error)[= ]\s*[\"']?([^\s\"']{1,200})", re.MULTILINE)
 JOB_NAME = re.compile(r"^#SBATCH\s+(?:-J|--job-name)[= ]\s*[\"']?([^\s\"']{1,200})", re.MULTILINE)
@@ -170,13 +168,14 @@ class LaunchFiles:
         if len(likely) > FEW and (entries := self._shown.entries):
             likely = [file for file in likely if ".py" not in file.text or any(map(file.text.__contains__, entries))]
             likely.sort(key=lambda file: ".py" not in file.text)
+        inner = {file.base_name for file in likely[:MAX_PARSED]}
+        others = (file for file in usable[:MAX_OPENED] if file.kind == "script" and file not in likely)
+        likely += [file for file in others if file not in of_nodes and any(name in file.text for name in inner)]
         starts = []
         for file in sorted([*of_nodes, *likely[:MAX_PARSED]], key=self._distance):
-            kinds = (Launch, Allocation, Hostfile, Unread, ContainerSettings)
             files = self._with_named([file])
-            items = [item for each in files for item in self._parse(each) if isinstance(item, kinds)]
-            if any(not isinstance(item, ContainerSettings) or item.trains for item in items):
-                starts.append(Start(files, list(items)))
+            if items := [item for each in files for item in self._parse(each) if _is_of_a_launch(item)]:
+                starts.append(Start(files, items))
         called = {file for start in starts for file in start.files[1:]}
         return [start for start in starts if start.file not in called] or starts
 
@@ -215,10 +214,17 @@ def _is_of_a_node(file: Held) -> bool:
     return bool(OF_A_NODE.search(file.base_name) or NODE_FILE.search(file.name) or document_from_name(file.name).node)
 
 
+def _is_of_a_launch(item: LaunchItem) -> bool:
+    """Any script may run Python, set a variable or start a container."""
+    if isinstance(item, Launch):
+        return item.launcher != "python" or bool(item.flags or item.starter or item.allocation)
+    return item.trains if isinstance(item, ContainerSettings) else isinstance(item, Allocation | Hostfile | Unread)
+
+
 def _may_launch(file: Held) -> bool:
     """Other YAML may quote commands, as that of a CI does."""
     if file.kind == "config":
-        return bool(LAUNCH_CONFIG.search(file.text))
+        return bool(LAUNCH_CONFIG.search(f"\n{file.text}"))
     return any(word in file.text for word in WORDS)
 
 

@@ -18,6 +18,7 @@ ENVIRONMENT_FOLDERS = frozenset(("bin", "lib", "lib64", "include", "share", "etc
 class Folder(NamedTuple):
     name: str  # as reports show it, with a final slash unless it is empty
     path: str  # with a final separator
+    top: str  # the first folder of its name, below the one that was given
     place: Place | None
     files: dict[Kind, list[str]]  # by what their suffixes say
 
@@ -52,7 +53,7 @@ def walk(root: str, prefix: str, named: Collection[str], notes: list[str], passe
         if path in named_in:
             files = [file for file in files if file not in named_in[path]]
         if files:
-            yield Folder(name, path, place, _by_kind(files))
+            yield Folder(name, path, name[len(prefix) :].partition("/")[0], place, _by_kind(files))
 
 
 def _entries(path: str) -> tuple[list[str], list[str]]:
@@ -66,10 +67,17 @@ def _entries(path: str) -> tuple[list[str], list[str]]:
 
 
 def _by_kind(files: list[str]) -> dict[Kind, list[str]]:
-    by_suffix: dict[str, list[str]] = defaultdict(list)
-    for file in files:
-        by_suffix[file[file.rfind(".") :]].append(file)
     by_kind: dict[Kind, list[str]] = defaultdict(list)
-    for suffix, own in by_suffix.items():
-        by_kind[KIND_OF_SUFFIX.get(suffix[1:].lower(), "unknown")] += own
+    for file in files:
+        by_kind[_KINDS[file[file.rfind(".") :]]].append(file)
     return by_kind
+
+
+class _Kinds(dict[str, Kind]):
+    """By the suffix with its dot, in any case."""
+
+    def __missing__(self, suffix: str) -> Kind:
+        return KIND_OF_SUFFIX.get(suffix[1:].lower(), "unknown")
+
+
+_KINDS = _Kinds({f".{suffix}": kind for suffix, kind in KIND_OF_SUFFIX.items()})

@@ -40,6 +40,7 @@ _SUFFIXES: dict[Kind, str] = {
     "page": "md markdown mdx rst adoc tex html htm rtf docx odt ipynb",
     "log": "log out err stdout stderr output",
     "table": "json jsonl ndjson csv tsv xml",
+    "unknown": "txt",
 }
 KIND_OF_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
@@ -126,6 +127,8 @@ def folders_of(name: str) -> list[str]:
 
 def place_of(folder: str) -> Place | None:
     """The kind of a folder, by its own name, if jobs seldom write there."""
+    if folder.isdigit():
+        return None
     folder = folder.lower()
     if folder.startswith("."):
         return "folder"

@@ -15,14 +15,18 @@ __all__ = ["LaunchItem", "read_launches"]
 
 # A log shows its launch at the top, and no launch file is longer.
 MAX_LINES = 20_000
+VARIABLE_WORDS = (
+    *("ulimit -", "export "),
+    *("_IFNAME=", "NCCL_ALGO=", "NCCL_PROTO=", "_DISABLE=", "_DEBUG=", "CUDA_VISIBLE_DEVICES="),
+)
 COMMAND_WORDS = (
     *("torchrun ", "torchrun\n", "torch.distributed.run ", "torch.distributed.launch ", "deepspeed "),
     *("accelerate launch", "accelerate-launch", "#SBATCH", "srun ", "docker run", "podman run"),
     *("sglang.launch_server ", "sglang serve ", "vllm serve "),
     *("llamafactory-cli ", "lmf train", "swift sft", "swift pt ", "swift rlhf", "NNODES=", "axolotl train"),
     *("trl sft ", "trl dpo ", "trl grpo ", "trl kto ", "trl rloo ", "trl reward "),
-    *("ulimit -", "export ", "$ python", "RANK="),
-    *("_IFNAME=", "NCCL_ALGO=", "NCCL_PROTO=", "_DISABLE=", "_DEBUG=", "CUDA_VISIBLE_DEVICES="),
+    *("$ python", "RANK="),
+    *VARIABLE_WORDS,
 )
 NODE_FILE = re.compile(  # host-abcdef-1 is how a redacted bundle names a node
     r"(?<![a-z])((?:node|host|host-[a-z0-9]{6}|machine|server|worker)[-_]?\d{1,5})\.(?:sh|ya?ml)$"

@@ -77,6 +77,12 @@ CASES = {
         },
         {"conf/one.yaml": CONFIG, "other.sh": "export NCCL_DEBUG=WARN\n", "train.py": ""},
     ),
+    "a script that only calls the launch script": (
+        LOG,
+        {"go.sh": "export NCCL_DEBUG=INFO\nsbatch bin/job.sbatch\n", "bin/job.sbatch": batch_script()},
+        {},
+    ),
+    "a script that launches nothing": (SILENT_LOG, {}, {"setup.sh": "# then torchrun it\npython3 -m venv env\n"}),
     "a config of another launcher": (LOG, {"job.sbatch": batch_script()}, {"accelerate.yaml": CONFIG}),
     "a config beside a log without a command": (SILENT_LOG, {"accelerate.yaml": CONFIG}, {"conf/b.yaml": CONFIG}),
     "old scripts and examples": (SILENT_LOG, {}, {"examples/a.sh": batch_script(), "run_old.sh": batch_script()}),
