@@ -10,7 +10,7 @@ from itertools import chain, islice, pairwise
 
 from ddpdoctor.read.encoding import decode, encoding_fault
 from ddpdoctor.read.exports import Form, converted
-from ddpdoctor.read.exports.fields import Record
+from ddpdoctor.read.exports.fields import Record, record_in
 from ddpdoctor.read.exports.json_records import json_records
 from ddpdoctor.read.exports.order import Writer, logs_of
 from ddpdoctor.read.exports.recognise import csv_header, stamped_layout
@@ -35,9 +35,10 @@ def convert(source: Source, form: Form, limit: ExpansionLimit) -> Iterator[Sourc
     try:
         if len(data) <= MAX_IN_MEMORY_BYTES:
             files = _files(source, form, data, gaps, limit)
-        elif _can_be_read_by_line(source, form):
-            yield kind(source.name, _Resumed(data, source))
-            return
+        elif form == "stamped" or (form == "json" and re.match(rb"\{.*\}\r?\n", source.head)):
+            yield kind(source.name, _Resumed(data, source))  # the reader of plain logs takes any size
+            gap = f"it is over {MAX_IN_MEMORY_BYTES >> 20} MB, so it was only searched as plain text. {SHORTER}"
+            files = [] if _reads_as_plain_log(source) else [(LOG, converted.write([], gaps=[gap]))]
         else:
             raise Unreadable(f"it is over {MAX_IN_MEMORY_BYTES >> 20} MB. {SHORTER}")
     except Unreadable as error:
@@ -124,12 +125,9 @@ def _has_times(source: Source, form: Form) -> bool:
     return form == "csv" and re.search("time|date", decode(source.head[:1000]).lower()) is not None
 
 
-def _can_be_read_by_line(source: Source, form: Form) -> bool:
-    """Whether its lines are in order, and in a form that the reader of plain logs knows, which takes any size."""
-    head = decode(source.head).rpartition("\n")[0]
-    if form != "stamped" and not (form == "json" and re.match(r"\{.*\}\r?$", head, re.MULTILINE)):
-        return False
-    times = [record.time for record in _records(source, form, head, []) if record.time]
+def _reads_as_plain_log(source: Source) -> bool:
+    """Whether its lines are records that the reader of plain logs unpacks, with the oldest first."""
+    times = [record.time for record in map(record_in, decode(source.head).split("\n")) if record and record.time]
     return len(times) > 1 and sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) >= 0
 
 

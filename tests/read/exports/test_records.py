@@ -170,9 +170,12 @@ def test_the_message_in_which_a_download_broke_off(explain_file):
 def test_beyond_the_limit_of_size(explain_file, tmp_path, monkeypatch):
     monkeypatch.setattr(convert, "MAX_IN_MEMORY_BYTES", 5000)
     with pytest.raises(InputError, match=r"a\.json: could not be read: it is over .* Export a shorter time"):
-        explain_file("a.json", WITH_HOSTS["logcli.jsonl"](entries_of({"n2": TRAINS * 9})))
+        explain_file("a.json", WITH_HOSTS["loki.json"](entries_of({"n2": TRAINS * 9})))
+    newest_first = explain_file("a.json", WITH_HOSTS["logcli.jsonl"](entries_of({"n2": TRAINS * 9})))
+    assert any("only searched as plain text" in gap for gap in newest_first.details.gaps)
     in_order = json_lines({"time": e.iso, "message": e.text} for e in entries_of({"n2": TRAINS * 9 + TRACEBACK}))
-    assert explain_file("a.json", in_order).findings[0].title == TITLE
+    report = explain_file("a.json", in_order)
+    assert (report.findings[0].title, report.details.gaps) == (TITLE, [])
 
 
 def test_an_export_whose_log_is_large(explain_file):
