@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
@@ -17,8 +16,6 @@ STAMP = re.compile(
 MINUTES = re.compile(r":\d\d:\d\d")  # far quicker to rule out than the whole
 YEAR_START = datetime(2000, 1, 1)  # a leap year, so that every date exists
 MAX_DISTANCE_LINES = 80
-ZONE_SECONDS = 900  # time zones differ by multiples of this
-SHIPPING_SECONDS = 10  # how long after it was printed a collector stamps a line
 
 
 class Times:
@@ -60,29 +57,16 @@ class Times:
 
 
 def use_export_times(documents: list[Document]) -> None:
-    """Gives a line without a time the one that its export has for it, in the time zone of the job's own stamps.
+    """Gives lines the times that their exports have for them, if the job printed none of its own.
 
-    Not if the two clocks disagree, as they do when a log was uploaded later: their times could not be compared.
+    The two are never mixed: a platform has its own time zone, and stamps buffered output when it arrives.
     """
-    own = [[_parse(line.text) for line in document.lines] for document in documents]
-    exported = [_exported_times(document) for document in documents]
-    pairs = (pair for times in zip(own, exported, strict=True) for pair in zip(*times, strict=False))
-    zones = Counter(_zone(mine - given) for mine, given in pairs if mine is not None and given is not None)
-    zone, agreeing = zones.most_common(1)[0] if zones else (None if any(map(any, own)) else 0, 1)
-    if zone is None or agreeing * 2 <= zones.total():
+    if any(_stamp(line.text) for document in documents for line in document.lines):
         return
-    for document, mine, given in zip(documents, own, exported, strict=True):
-        document.printed_at |= {index: time + zone for index, time in enumerate(given) if time and not mine[index]}
-
-
-def _exported_times(document: Document) -> list[float | None]:
-    origin = document.origin
-    return [_parse(origin.of_line(line.number)[1] or "") for line in document.lines] if origin else []
-
-
-def _zone(difference: float) -> int | None:
-    zone = round(difference / ZONE_SECONDS) * ZONE_SECONDS
-    return zone if abs(zone) <= 14 * 3600 and abs(difference - zone) <= SHIPPING_SECONDS else None
+    for document in documents:
+        if origin := document.origin:
+            times = (_parse(origin.of_line(line.number)[1] or "") for line in document.lines)
+            document.printed_at |= {index: time for index, time in enumerate(times) if time}
 
 
 def time_of_day(time: float) -> str:
