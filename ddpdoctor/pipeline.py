@@ -25,6 +25,7 @@ from ddpdoctor.model.text import count, listing
 from ddpdoctor.read.collect import collect as collect
 from ddpdoctor.read.evidence import Evidence
 from ddpdoctor.read.logs import Log, LogReader
+from ddpdoctor.read.passed_over import passed_over_notes
 from ddpdoctor.read.sources import Progress
 from ddpdoctor.read.stream import Source
 from ddpdoctor.rulebook.advice import add_advice
@@ -231,7 +232,7 @@ def _mark_culprits(report: Report) -> None:
 
 def _state_coverage(report: Report, evidence: Evidence, signals: set[str]) -> None:
     details = report.details
-    details.notes = list(dict.fromkeys(details.notes + evidence.notes))
+    details.notes = list(dict.fromkeys(details.notes + evidence.notes)) + passed_over_notes(evidence.passed_over)
     details.passed_over = list(evidence.passed_over)
     details.gaps += evidence.gaps
     details.covered = list(dict.fromkeys(details.covered))

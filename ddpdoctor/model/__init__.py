@@ -172,7 +172,7 @@ class Details:
     covered: list[str] = field(default_factory=list)  # what was read or measured, and what that leaves open
     gaps: list[str] = field(default_factory=list)  # why the verdict cannot be `healthy`
     notes: list[str] = field(default_factory=list)  # inputs that were skipped, cut or damaged
-    passed_over: list[PassedOver] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)  # the notes say the same in words
 
     def extend(self, other: Details) -> None:
         for name, items in vars(other).items():

@@ -8,7 +8,7 @@ from heapq import nsmallest
 from typing import Literal
 
 from ddpdoctor.model import PassedOver
-from ddpdoctor.model.text import listing, shorten
+from ddpdoctor.model.text import listing
 
 Reason = Literal[
     "other",
@@ -43,6 +43,7 @@ WORDING = {
 MAX_NAMES = 20
 NAMES_IN_A_LINE = 3
 LINE_CHARACTERS = 60  # of names, unless the first alone is longer
+NOTE_START = "Passed over, "
 HOW_TO_READ = "To have one read, name it too: `ddpdoctor explain FOLDER FOLDER/FILE`"
 
 
@@ -99,7 +100,7 @@ def take_saved_groups(notes: list[str], tally: Tally) -> None:
 
 
 def describe(group: PassedOver, most: int = NAMES_IN_A_LINE, characters: int = LINE_CHARACTERS) -> str:
-    names = [shorten(name, 80) for name in group.names[:most]]
+    names = list(group.names[:most])
     while names[1:] and len(listing(names)) > characters:
         names.pop()
     more = f" and {group.count - len(names):,} more" if group.count > len(names) else ""
@@ -113,4 +114,9 @@ def passed_over_lines(groups: Sequence[PassedOver]) -> list[str]:
 
 def passed_over_notes(groups: Sequence[PassedOver]) -> list[str]:
     """For places without a heading."""
-    return [line if line == HOW_TO_READ else f"Passed over, {line}" for line in passed_over_lines(groups)]
+    return [line if line == HOW_TO_READ else NOTE_START + line for line in passed_over_lines(groups)]
+
+
+def other_notes(notes: Sequence[str]) -> list[str]:
+    """For reports that have that heading."""
+    return [note for note in notes if not note.startswith(NOTE_START) and note != HOW_TO_READ]

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from ddpdoctor.model import Report, text
-from ddpdoctor.read.passed_over import passed_over_lines
+from ddpdoctor.read.passed_over import other_notes, passed_over_lines
 from ddpdoctor.report import charts, outline, why
 from ddpdoctor.report.check_summary import summarise
 from ddpdoctor.report.matrix import Matrix
@@ -54,6 +54,7 @@ def _environment() -> jinja2.Environment:
         outline=outline,
         charts=charts,
         why=why,
+        other_notes=other_notes,
         passed_over_lines=passed_over_lines,
         text=text,
         version=__version__,

@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 
 from ddpdoctor.model import Report
-from ddpdoctor.read.passed_over import passed_over_notes
 from ddpdoctor.report.outline import excluded_nodes
 from ddpdoctor.version import __version__
 
@@ -20,7 +19,6 @@ def report_data(report: Report) -> dict[str, Any]:
         "verdict": report.verdict,
         "findings": msgspec.to_builtins(report.findings),
         **msgspec.to_builtins(report.details),
-        "notes": [*map(str, report.details.notes), *passed_over_notes(report.details.passed_over)],
         "job": msgspec.to_builtins(report.job),
         "exclude": excluded_nodes(report),
         **({"why": msgspec.to_builtins(report.why, enc_hook=str)} if report.why else {}),

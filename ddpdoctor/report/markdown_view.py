@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ddpdoctor.model import Details, Finding, Fix, NextCheck, Quote, Report
 from ddpdoctor.model.text import clip, name_nodes, name_ranks, paragraphs, printable
-from ddpdoctor.read.passed_over import passed_over_lines
+from ddpdoctor.read.passed_over import other_notes, passed_over_lines
 from ddpdoctor.report import outline, why
 from ddpdoctor.report.check_summary import summarise
 from ddpdoctor.report.markup import bullets, code, document, fenced, plain, prose, table
@@ -122,7 +122,7 @@ def _details(details: Details) -> Iterator[str]:
         for value, nodes in outline.rarest_first(difference)
     ]
     yield from _table("Differences between nodes", ("Setting", "Value", "Nodes"), values)
-    lists = {"Left open": details.gaps, "Covered": details.covered, "Notes": details.notes}
+    lists = {"Left open": details.gaps, "Covered": details.covered, "Notes": other_notes(details.notes)}
     for heading, items in (*lists.items(), ("Passed over", passed_over_lines(details.passed_over))):
         if items:
             yield f"## {heading}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ddpdoctor.model import Fix, NextCheck, Quote, Report
 from ddpdoctor.model.text import clip, shorten
-from ddpdoctor.read.passed_over import passed_over_lines
+from ddpdoctor.read.passed_over import other_notes, passed_over_lines
 from ddpdoctor.report import outline
 from ddpdoctor.report.outline import FindingGroup
 from ddpdoctor.report.screen import Screen
@@ -43,7 +43,7 @@ def render_terminal(report: Report, *, width: int, color: bool) -> str:
     if errors:
         screen.bullets(report.details.gaps, heading="Left open")
         screen.bullets(report.details.covered, heading="Covered")
-    screen.bullets(report.details.notes, heading="Notes")
+    screen.bullets(other_notes(report.details.notes), heading="Notes")
     screen.bullets(passed_over_lines(report.details.passed_over), heading="Passed over")
     show_trace(screen, report)
     if len(screen.lines) > LONG_REPORT:

@@ -168,7 +168,7 @@ def test_each_report_says_what_was_passed_over_and_how_to_have_it_read(form, cli
     output = cli("explain", write(tmp_path, {"train.log": TRAINS, "README.md": OOM}), "--format", form).stdout
     words = " ".join(output.replace("`", "").split())
     assert "Passed over" in words
-    assert "documentation and notes: README.md" in words
+    assert words.count("documentation and notes: README.md") == 1
     assert "ddpdoctor explain FOLDER FOLDER/FILE" in words
     if form == "json":
         assert json.loads(output)["passed_over"] == [{"reason": "docs", "count": 1, "names": ["README.md"]}]
