@@ -42,6 +42,8 @@ def password(chance, marks):
     return chance.choice(
         [
             word(chance),
+            f"{word(chance)}_{word(chance)}",
+            f"{mark.strip()}{word(chance)}7",
             f"{word(chance).title()}{chance.randrange(100)}",
             f"{word(chance)}{chance.randrange(10)}{mark}{word(chance)}",
             f"{word(chance)}{mark}{drawn(chance, string.digits, 3)}{word(chance).upper()}",
@@ -87,6 +89,7 @@ SHELL = [
     "python train.py FLAG=VALUE --lr 0.1",
     "python train.py \\\n  FLAG \\\n  VALUE \\\n  --lr 0.1",
     "python train.py logger.NAME=VALUE",
+    "read -r NAME <<< VALUE",
     "setenv NAME VALUE",
     "aws configure set default.NAME VALUE",
     "docker login -u me -p VALUE registry",
@@ -121,6 +124,8 @@ PYTHON = [
     'subprocess.run(["train", "FLAG", VALUE])',
     'subprocess.run(["docker", "login", "-p", VALUE])',
     'V1EnvVar(name="NAME", value=VALUE)',
+    'flags.DEFINE_string("NAME", VALUE, "to log in")',
+    'NAME: str = Field(VALUE, description="to log in")',
     "login(VALUE)",
     "wandb.login(key=VALUE)",
 ]
@@ -197,6 +202,9 @@ CARRIERS = {
     "mail": ("text", each_line(lambda line: f"> {line}")),
     "rank": ("text", each_line(lambda line: f"[rank12]: {line}")),
     "logger": ("text", each_line(lambda line: f"2025-03-04 10:11:12,345 - INFO - {line}")),
+    "named logger": ("text", each_line(lambda line: f"03/04/2025 10:11:12 - INFO - __main__ - {line}")),
+    "glog": ("text", each_line(lambda line: f"I0304 10:11:12.345678 12 main.py:40] {line}")),
+    "ray": ("text", each_line(lambda line: f"(RayTrainWorker pid=123, ip=10.0.0.2) {line}")),
     "json": ("json", lambda text: json.dumps({"level": "info", "config": text})),
     "json in json": ("json", lambda text: json.dumps({"a": json.dumps({"b": text})})),
     "repr": ("python", lambda text: f"Namespace(script={text!r}, lr=0.1)"),

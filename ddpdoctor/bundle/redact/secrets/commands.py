@@ -88,7 +88,7 @@ def arguments(reader: ValueReader, at: int) -> Iterator[Span]:
             span = (at, at) if is_variable else item.span()
         else:
             span, end = reader.word(gap.end())
-            if end == gap.end():
+            if end == gap.end() or (gap.lastgroup == "list" and plain.startswith(":", end)):  # the next key
                 return
             at = span[1] if end == span[1] + 1 else end  # the next gap tells by the quote what kind of list this is
         yield span

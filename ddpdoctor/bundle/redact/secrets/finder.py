@@ -26,7 +26,7 @@ _WORD_BEFORE = re.compile(r"(?i)\b[a-z]+ $")
 _LOGIN_CALLS = ("login(", "auth(")
 _KUBERNETES = ("secret", "stringdata", "opaque")
 _KUBERNETES_SECRET = re.compile(r"""\b(?:kind["']?: *["']?Secret\b(?!\w)|type["']?: *["']?Opaque\b|stringData["']?:)""")
-_ESCAPED = re.compile(r"""\\+["']|&(?:quot|#3[49]|#x27);|%(?:22|3[AD])""")
+_ESCAPED = re.compile(r"""[ =:]{0,4}(?:\\+["']|&(?:quot|#3[49]|#x27);|%(?:22|3[AD]))""")
 _RECORD = re.compile(r'(?m)^\{[^\n]{0,300}?"(?i:log|message|msg|text|line)": ?"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 
 
@@ -139,7 +139,7 @@ class _Search:
                 continue
             spans = list(nearby.near_label(self._text, name, label))
             if label >= Label.SECRET:
-                spans += nearby.around_label(self._text, name)
+                spans += nearby.around_label(self._text, name, label)
             if not self._is_in_string(name) and label >= Label.SECRET:
                 spans += labelled.LabelledValue(reader, name, label).secrets()
             spans += reader.take_tangled()
@@ -173,7 +173,7 @@ class _Search:
         for line in text.lines_with(self._present.intersection(commands.INPUT_LITERALS)):
             for pattern, read in ((commands.ECHO, commands.echoed), (commands.HEREDOC, commands.in_heredoc)):
                 for start in pattern.finditer(text.plain, *line):
-                    yield from () if self._is_in_string(start.span()) else read(self._reader, start)
+                    yield from () if self._is_in_string(start.span(), whole=True) else read(self._reader, start)
 
     def _referenced(self) -> Iterator[Span]:
         """The values of the variables that a labelled one is set from, as in `K=...; export HF_TOKEN=$K`."""
@@ -193,8 +193,8 @@ class _Search:
         if self._is_last:
             return False
         string = text.string_around(span[0])
-        if not string and _ESCAPED.search(text.raw, span[1], span[1] + 12):  # a string whose start was cut off
-            string = text.line(span[0])
+        if not string and _ESCAPED.match(text.raw, span[1]):  # a string whose start was cut off
+            self.strings.add(text.line(span[0]))
         if string and (string != span or whole):
             self.strings.add(string)
         return bool(string and (span[1] < string[1] or whole))

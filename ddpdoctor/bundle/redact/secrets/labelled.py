@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from ddpdoctor.bundle.redact.secrets.commands import arguments
@@ -14,7 +15,7 @@ from ddpdoctor.bundle.redact.secrets.values import PROGRAMS, QUOTES, ValueReader
 _TYPE = r"(?:[A-Za-z_][\w.]{0,40}(?:\[[\w\[\], .|]{1,60}\])?(?: ?\| ?\w{1,20}){0,3} += +|str=)"
 _JOIN = re.compile(
     r"""(?:(?P<quote>["'])\]?|[`\]]|\*\*|__)?(?: \([^()\n]{1,40}\))?(?: \[[^\[\]\n]{1,40}\](?=:))?"""
-    rf"""(?:(?P<equals>: *{_TYPE}|[ \t]{{0,80}}(?:=>|[=!]= ?(?=["'])|[:?+]?=(?!= )|->)[ \t]{{0,80}})"""
+    rf"""(?:(?P<equals>: *{_TYPE}|[ \t]{{0,80}}(?:=>|<<<|[=!]= ?(?=["'])|[:?+]?=(?!= )|->)[ \t]{{0,80}})"""
     r"|(?P<colon> {0,80}:(?!:|//)(?:\*\*(?= ))?[ \t]{0,200})"
     r"|(?P<table> \.{3,200} +|[ \t]{0,80}[|\u2502][ \t]{1,80}))(?:\\ ?\n[ \t]*)?"
 )
@@ -24,7 +25,10 @@ _SETS = re.compile(r"\b(?:ENV|ARG|setenv|pushenv|setx|set|config|define|SetEnv)(
 _IN_NETRC = re.compile(r"\b(?:login|machine) +\S+ +$")
 _IS = re.compile(r"""["'`]?(?: (?:for|of|on|to|I|we) [\w@. -]{1,40}?)? (?:is|was|(?:is )?set to|to)(?: now)?:? +""")
 _MORE_WORDS = re.compile(rf"(?! {PROGRAMS})(?: [^\s=/|&;<>\\#$\"'`(-][^\s=/\"'`]{{0,40}}){{1,6}}(?= ?$)", re.MULTILINE)
-_PLAIN_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:_[a-z]+)+")
+_IN_PATH = re.compile(r"(?:/\S*/|(?<!\w)/|\w:)$")  # a file that an error is about, or a part of a URN
+_VARIABLE = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
+_KEY_IN_PROSE = re.compile(r"[A-Za-z](?=[\w-]*\d)[A-Za-z\d-]{7,}\.?")
+_GETS_OR_SETS = re.compile(r"(?:env|get|setdefault|setattr|pop|_string)$")
 
 
 class LabelledValue:
@@ -87,7 +91,7 @@ class LabelledValue:
         elif self._starts_line and is_spaced:
             if not _is_sentence(text[at, min(at + 100, text.line(at)[1])], label):
                 yield from reader.yaml(at, label)
-        elif not self._before.endswith(("/", ":")):  # a file that an error is about, or a part of a URN
+        elif not _IN_PATH.search(self._before):
             span, end = reader.word(at)
             in_sentence = label < Label.PASSWORD and text.match(r"[a-z]+(?:-[a-z]+)? [a-z`]", at)
             is_line_number = not is_spaced and text[span].isdigit() and len(text[span]) < 5
@@ -115,7 +119,7 @@ class LabelledValue:
             yield from reader.assigned(attribute.end(), self._label, is_code=False)
             return
         siblings = reader.structure.siblings(key_start)
-        for at in filter(None, [siblings.pop(key, 0) for key in ("value", "parametervalue", "default")]):
+        for at in filter(None, [siblings.pop(key, 0) for key in ("value", "val", "parametervalue", "default")]):
             row = reader.structure.row(at)
             is_yaml = row and row.value == at
             yield from reader.yaml(at, self._label) if is_yaml else reader.assigned(at, self._label, is_code=False)
@@ -134,12 +138,18 @@ class LabelledValue:
             return
         yield from self._default_argument()
         group = reader.structure.group_around(self._start)
-        if not group or len(group.items) < 2 or group.items[-2][1][0] != self._start - 1 or group.items[-1][0]:
+        items = group.items if group and group.is_closed else []
+        index = bisect_left(items, self._start, key=lambda item: item[1][0]) - 1
+        if not group or not 0 <= index < len(items) - 1 or items[index + 1][0]:
             return
-        may_be_pair = text.plain[group.bounds[0]] == "(" or self._name.isupper()  # and not a list of columns
-        for span in reader.expression(group.items[-1][1][0], self._label):
-            is_name = _PLAIN_NAME.fullmatch(text[span]) or is_prose(text[span]) or label_of(text[span]) > Label.WEAK
-            if is_unlike_a_word(text[span]) or (may_be_pair and not is_name):
+        bracket = group.bounds[0]
+        is_default = _GETS_OR_SETS.search(text[max(0, bracket - 10), bracket])
+        may_be_pair = index + 2 == len(items) and (
+            text.plain[bracket] == "(" or not self._name.isalpha()
+        )  # not columns
+        for span in reader.expression(items[index + 1][1][0], self._label):
+            is_name = _VARIABLE.fullmatch(text[span]) or is_prose(text[span]) or label_of(text[span]) > Label.WEAK
+            if is_default or (may_be_pair and (is_unlike_a_word(text[span]) or not is_name)):
                 yield span
 
     def _in_element(self) -> Iterator[Span]:
@@ -177,7 +187,9 @@ class LabelledValue:
             yield from reader.assigned(gap.end(), self._label, is_code=False, to_line_end=before.endswith("ENV "))
         elif is_netrc or is_row:
             yield from reader.argument(gap.end(), self._label)
-        elif (self._label == Label.PASSWORD or "_" in name) and (_stands_out(text[span]) or span[1] == end - 1):
+        elif _KEY_IN_PROSE.fullmatch(text[span]) or (
+            (self._label == Label.PASSWORD or "_" in name) and (_stands_out(text[span]) or span[1] == end - 1)
+        ):
             yield from reader.literal((span[0], span[1] - text[span].endswith(".")), self._label)
 
 

@@ -73,5 +73,7 @@ def may_be_secret(value: str, label: Label, *, expands: bool = True) -> bool:
     if is_random(value.strip("${}<>")) and not value.startswith("${"):
         return True
     is_name = re.fullmatch(r"\$?[A-Z_]+", value) and label_of(value) >= Label.TELLING  # --token HF_TOKEN
-    is_reference = _REFERENCES.fullmatch(value) and (expands or value.startswith("${"))
+    # Where nothing is expanded, as in JSON, a password may start with a dollar sign.
+    may_be_word = label == Label.PASSWORD and re.fullmatch(r"\$[a-z]{6,}", value) and label_of(value) < Label.TELLING
+    is_reference = _REFERENCES.fullmatch(value) and (expands or value.startswith("${")) and not may_be_word
     return not (is_name or is_reference or _PATH.fullmatch(value))

@@ -50,7 +50,7 @@ def near_label(text: Text, name: Span, label: Label) -> Iterator[Span]:
             yield found.end() - len(found[0].lstrip("-")), text.skip(r"[\w+/-]*=*", found.start())
 
 
-def around_label(text: Text, name: Span) -> Iterator[Span]:
+def around_label(text: Text, name: Span, label: Label) -> Iterator[Span]:
     """What `$ echo $DB_PASSWORD` printed, the answer to a prompt, and the value in "use value as the password"."""
     before, line_end = text.before(name[0]), text.line(name[0])[1]
     spans = []
@@ -58,6 +58,10 @@ def around_label(text: Text, name: Span) -> Iterator[Span]:
         spans.append(output.span(1))
     if answer := _ANSWER.match(text.plain, name[1]):
         spans.append(answer.span(1))
+    if label == Label.PASSWORD and (
+        value := text.match(r"(?:(?: [a-z]{1,12}){1,4}:| -) +([^\s\"'\\]{6,100})(?!\S)", name[1])
+    ):
+        spans.append(value.span(1))  # the password is incorrect: value
     if before.endswith(" ") and (value := _NAMED_AFTERWARDS.search(before)):
         spans.append((name[0] - len(before) + value.start(1), name[0] - len(before) + value.end(1)))
     return (span for span in spans if is_unlike_a_word(text[span]) and may_be_secret(text[span], Label.SECRET))

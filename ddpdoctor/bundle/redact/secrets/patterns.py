@@ -12,6 +12,7 @@ _FIELD = r"(?:\*|[A-Za-z_][\w.@-]{0,63})"
 PATTERNS = [
     Search(["://"], r"""://[^\s/:"']{0,200}:(?!\d{1,5}/|//)(?P<found>(?:(?!://)[^\s"']){1,500})@(?=[\w\[$])"""),
     Search(["://"], r"://(?P<found>[\w-]{20,500})(?::[\w-]{0,20})?@"),
+    Search(["@"], r"(?<![^\s\"'=])(?!mailto:)[\w.-]{1,64}:(?P<found>[^\s:/@\"']{4,100})@[\w-]{1,63}\.\w"),
     Search(["sig", "key=", "code="], r"(?i)[?&;](?:[\w-]{0,20}signature|sig|key|code)=(?P<found>[\w%.~+/=-]{8,})"),
     Search(["bearer "], r"(?i)\bbearer +(?P<found>(?![a-z]+\b)[\w.~+/=-]{8,})"),
     Search(["authorization"], r"(?i)authorization\W{1,6}(?:bearer|basic|token|api-?key) +(?P<found>[\w.~+/=-]{4,})"),

@@ -115,7 +115,9 @@ class Structure:
         stack: list[tuple[int, Row]] = []  # each with its column
         for start, following in pairwise(self._text.line_starts):
             found = _ROW.match(text, start, following - 1)
-            if not found or text[found.end(1) : found.end(1) + 1] in ("", "\n", "#"):
+            first = text[found.end(1) : found.end(1) + 1] if found else ""
+            opens_scalar = stack and text.startswith(("|", ">"), stack[-1][1].value)
+            if not found or first in ("", "\n") or (first == "#" and not opens_scalar):
                 continue
             column, is_item, key = found.end(2) - start, bool(found[2]), found[4] or ""
             siblings: dict[str, int] = {}

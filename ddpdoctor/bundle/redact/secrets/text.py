@@ -19,12 +19,21 @@ STRING = (
 )
 _STRING = re.compile(STRING)
 _LEVEL = r"(?:DEBUG|INFO|WARN(?:ING)?|ERROR)\b"
+_BRACKETED = r"\[(?![^\]\n]{0,80}(?i:token|key|pass|secret))[\w/:.,@ -]{1,80}\]"
+_TIME = r"(?:\d[\d/-]{7,9}[T ]|[IWEF]\d{4} )?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-][\d:]{4,5})?"
 # What mail programs, launchers, loggers and `set -x` put before each line.
-_MARGIN = re.compile(
-    r"(?m)^(?: {0,3}>(?= |>|$)|\++ | {0,4}\d{1,5}: |(?:\[[\w/:.,@ -]{0,60}\d[\w/:.,@ -]{0,20}\]|\[[A-Z]{4,7}\]):? ?"
-    r"|\d{4}-\d\d-\d\d[T ][\d:.,]{8,18}(?:Z|[+-][\d:]{4,5})? (?:std(?:out|err) [FP] |[-|] (?=[A-Z]{4}))?"
-    rf"|{_LEVEL}(?::[\w.]{{1,60}}:|:| [-|])? ?|[a-z][\w.-]{{0,40}}\d: (?= |- |\w+: )| (?=>)){{1,8}}"
+_PREFIXES = (
+    r" {0,3}>(?= |>|$)(?: (?=>))?",
+    r"\++ ",
+    r" {0,4}\d{1,5}: ",
+    r"[a-z][\w.-]{0,40}\d: (?= |- |\w+: )",  # pdsh
+    r"\([\w.]{1,60} pid=\d{1,8}(?:, ip=[\d.]{7,15})?\) ",  # Ray
+    rf"(?=\[[^\]\n]{{0,80}}[\dA-Z])(?:{_BRACKETED}){{1,6}}:? ?(?:(?<=[A-Z]\] )- )?",
+    rf"{_TIME}(?: [-|] {_LEVEL} {{0,6}}| [-|] [\w.]{{1,80}}(?::[\w<>]{{1,40}}:\d{{1,6}}|:\d{{1,6}})?){{1,4}} [-|] ",
+    rf"{_TIME} (?:std(?:out|err) [FP] | {{0,6}}\d{{1,16}} [\w./]{{1,100}}:\d{{1,6}}\] )?",
+    rf"{_LEVEL}(?::[\w.]{{1,60}}:|:| [-|])? ?",
 )
+_MARGIN = re.compile(rf"(?m)^(?:{'|'.join(_PREFIXES)}){{1,8}}")
 _SAME_LENGTH = str.maketrans(
     {old: new for old, new in LOOKALIKES.items() if len(new) == 1} | {"\r": "\n", "\uff1a": ":", "\uff1d": "="}
 )

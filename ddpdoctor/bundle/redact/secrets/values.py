@@ -33,7 +33,7 @@ _WORD = re.compile(
 _QUOTED_PART = re.compile(r"""'[^']*'|"[^"]*"|\\.""")
 _DEFAULT = re.compile(r"\$\{(?:\w+:?[-=]|(?:oc\.)?env:\w+, ?)(.*)\}")
 _CALLEE = re.compile(r"(?:await )?[A-Za-z_][\w.]{0,100}(?=[(\[])")
-_WRAPPER = re.compile(r"(?i)secret|^str$|^bytes$|decode$|^b64")
+_WRAPPER = re.compile(r"(?i)secret|^field$|^str$|^bytes$|decode$|^b64")
 _KNOWN_CALLEE = re.compile(
     r"(?i)[a-z_ ]*(?:64)?[._][\w.]*|b64decode|\w*secret\w*|get\w*|env\w*|input|str|bytes|field|open|config|cfg|args"
     r"|optional|union|annotated"
@@ -107,7 +107,7 @@ class ValueReader:
                 yield from self.literal(self.word(start + echo.end())[0], label, depth + 1) if not depth else ()
         elif may_be_secret(value, label, expands=quote != "'"):
             yield span
-        elif reference := re.fullmatch(r"\$\{?(\w+)\}?|\{(\w+)\}", value):
+        if reference := re.fullmatch(r"\$\{?(\w+)\}?|\{(\w+)\}", value):
             self.references.add(reference[1] or reference[2])
 
     def argument(self, at: int, label: Label) -> Iterator[Span]:
@@ -137,6 +137,8 @@ class ValueReader:
         if block := _BLOCK_START.match(plain, at):
             if row := self.structure.row(at):
                 yield from self._block(row, label, is_scalar=bool(block["scalar"]), is_all_secret=is_all_secret)
+            if block[0].startswith("#") and is_unlike_a_word(block[0].rstrip()[1:]):  # printed, and not YAML
+                yield self.word(at)[0]
         elif plain[at] == "*" and (alias := _NAME.fullmatch(self.text[self._rest_of_line(at)][1:].replace("-", "_"))):
             self.references.add(self.text[at + 1, at + 1 + len(alias[0])])
         elif is_all_secret and (group := self.structure.group_at(at)):
@@ -209,7 +211,7 @@ class ValueReader:
             inner = self.word(start)[0] if is_bare else None
             found = self.literal((start, min(end, inner[1])), label) if inner else self.expression(start, label, depth)
             if key:
-                yield from (span for span in found if self._is_secret_member(key, span))
+                yield from (span for span in found if self._is_secret_member(key, span, label))
             elif callee and not _WRAPPER.search(callee) and not (index and re.search("(?i)get|env|default", callee)):
                 yield from (span for span in found if is_random(self.text[span]))  # the name of a file or a variable
             elif not inner or bracket == "[":
@@ -228,7 +230,7 @@ class ValueReader:
             else:
                 for span in self.assigned(nested.value, label, is_code=False, to_line_end=True):
                     if is_all_secret or (
-                        self._is_secret_member(nested.key, span) if nested.key else self._is_item(span)
+                        self._is_secret_member(nested.key, span, label) if nested.key else self._is_item(span)
                     ):
                         yield span
 
@@ -247,10 +249,11 @@ class ValueReader:
         """Whether a line below a label is its value, and not the output that follows a prompt for one."""
         return bool(re.fullmatch(r"[^\s]+|[\w -]{1,60}", self.text[span]))
 
-    def _is_secret_member(self, key: str, span: Span) -> bool:
+    def _is_secret_member(self, key: str, span: Span, label: Label) -> bool:
         """In a mapping or call that a label names, other keys say whose secret it is or where it is kept."""
         last_word = re.split(r"[_-]|(?<=[a-z])(?=[A-Z])", key)[-1].lower()
-        return last_word in ("value", "default") or (last_word not in ABOUT and is_unlike_a_word(self.text[span]))
+        stands_out = is_unlike_a_word(self.text[span]) or (label == Label.PASSWORD and last_word != "key")
+        return last_word in ("value", "default") or (last_word not in ABOUT and stands_out)
 
     def _rest_of_line(self, at: int) -> Span:
         value = self.text[at, self.text.skip(_REST_OF_LINE, at)]
