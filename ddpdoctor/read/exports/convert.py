@@ -21,6 +21,8 @@ from ddpdoctor.read.stream import MAX_IN_MEMORY_BYTES, READ_ERRORS, ExpansionLim
 MAX_RECORDS = 3_000_000
 MAX_VALUES = 15_000_000  # lines and values together, which can be counted before anything is parsed
 MAX_LOGS = 20_000
+# Datadog, Logs Insights, gcloud and Loki.
+NEWEST_FIRST = re.compile(r'Date"?,.*Content|"type": ?"log"|@message|insertId|"resultType"|"line": ?"|tsNs')
 LOG = "log"  # the name of one that has no host or stream
 SHORTER = "Export a shorter time, around the failure"
 AS_TEXT = "Save the log as plain text"
@@ -82,7 +84,9 @@ def _files(
 
         records = slack_records(text, gaps)
         return [("messages", converted.write(records, gaps=gaps))]
-    logs = logs_of(_limited(_records(source, form, text, gaps)))
+    logs = logs_of(
+        _limited(_records(source, form, text, gaps)), usually_newest_first=bool(NEWEST_FIRST.search(text, 0, 4096))
+    )
     if len(logs) > MAX_LOGS:
         raise Unreadable(f"it has over {MAX_LOGS:,} hosts or streams. Export those of one job")
     if not any(record.text for record in chain(*logs.values())):

@@ -21,12 +21,13 @@ COUNTED = re.compile(r"(\d\d:\d\d:\d\d)|(?:step|iter\w*|epoch)[ =:]{1,2}(\d{1,9}
 MOST_COMPARED = 20_000
 
 
-def logs_of(records: Iterable[Record]) -> dict[Writer, list[Record]]:
+def logs_of(records: Iterable[Record], *, usually_newest_first: bool) -> dict[Writer, list[Record]]:
+    """The platform's habit decides only where neither the times nor the lines do."""
     logs = _by_writer(records)
     directions = {writer: _direction(messages) for writer, messages in logs.items()}
-    overall = sum(directions.values())
+    overall, usual = sum(directions.values()), -1 if usually_newest_first else 1
     return {
-        writer: list(chain.from_iterable(_in_order(messages, directions[writer] or overall)))
+        writer: list(chain.from_iterable(_in_order(messages, directions[writer] or overall, usual)))
         for writer, messages in sorted(logs.items())
     }
 
@@ -57,9 +58,9 @@ def _direction(messages: list[Message]) -> int:
     return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times))
 
 
-def _in_order(messages: list[Message], direction: int) -> Iterable[Message]:
+def _in_order(messages: list[Message], direction: int, usual: int) -> Iterable[Message]:
     above = [messages.pop(0)] if messages[0][0].follows else []  # a title stays on top
-    if (direction or _by_sequences([messages]) or _by_counts(messages)) < 0:
+    if (direction or _by_sequences([messages]) or _by_counts(messages) or usual) < 0:
         messages.reverse()
     for earlier, later in pairwise(messages):
         later[0].time = later[0].time or earlier[0].time

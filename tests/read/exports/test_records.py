@@ -12,6 +12,7 @@ from ddpdoctor.report.json_view import report_data
 from tests.explaining import RECORDED, answer, errors, explain
 from tests.read.exports import forms
 from tests.read.exports.forms import START, WITH_HOSTS, Entry, entries_of, json_lines, pretty, table
+from tests.read.exports.test_round_trip import unpacked
 
 TRAINS = "".join(f"epoch 0 step {step} loss 0.5\n" for step in range(30))
 TRACEBACK = """[rank1]: Traceback (most recent call last):
@@ -91,6 +92,12 @@ def test_equal_times_in_either_order(lines_per_time, ties, explain_file):
     rows = sorted(entries, key=lambda entry: -entry.time) if ties == "oldest first" else entries[::-1]
     content = table(["Date", "Host", "Content"], [(entry.iso, entry.host, entry.text) for entry in rows])
     assert explain_file("a.csv", content).findings[0].title == TITLE
+
+
+@pytest.mark.parametrize("form", ["datadog.csv", "datadog.json", "loki.json", "insights.csv", "filter-log-events.json"])
+def test_the_platforms_usual_order_where_all_times_are_equal(form):
+    content = WITH_HOSTS[form]([Entry(START, "n1", "first"), Entry(START, "n1", "second")])
+    assert unpacked(form, content.encode())[0][1] == "first\nsecond\n"
 
 
 @pytest.mark.parametrize(
