@@ -16,7 +16,10 @@ MAX_CALLS_OF = {
     "matmul.run": 2000,
     **dict.fromkeys(("ranks.start", "ranks.report", "ranks.stop"), 300),
     **dict.fromkeys(("transfers.listen", "transfers.send", "transfers.stop"), 300),
-    **dict.fromkeys(("echo.listen", "store.serve", "store.visit", "torch_import.load"), 3),
+    # Asked again every second or two, while another probe has its turn.
+    **dict.fromkeys(("echo.listen", "echo.release"), 300),
+    **dict.fromkeys(("other_probes.take_turn", "other_probes.yield_turn"), 4000),
+    **dict.fromkeys(("store.serve", "store.visit", "torch_import.load"), 3),
 }
 # What the calls of an operation add up to. NCCL's trials search for a cure, which takes many.
 MAX_TOTALS = {

@@ -2,6 +2,8 @@
 
 import pytest
 
+from ddpdoctor.checks.registry import PROBE_OPERATIONS
+from ddpdoctor.checks.turns import LONGEST_PAUSE_SECONDS
 from ddpdoctor.cluster.peer.budget import MAX_CALLS, MAX_UNANSWERED, Budget
 from ddpdoctor.cluster.peer.identity import JobIdentity, Weight
 from ddpdoctor.cluster.peer.job_command import config_of
@@ -127,6 +129,14 @@ def test_calls_are_counted_and_do_not_pile_up():
     assert count_permitted(Budget(2), "dial.dial", [], targets=[{}] * 2000) == 2
     assert count_permitted(Budget(2), "speed.measure", [], targets=[()] * 64, size=256 << 20) == 0
     assert count_permitted(Budget(2), "ranks.start", []) == 0
+
+
+@pytest.mark.parametrize(
+    "operation", ["echo.listen", "echo.release", "other_probes.take_turn", "other_probes.yield_turn"]
+)
+def test_a_probe_may_wait_five_minutes_for_its_turn(operation):
+    assert operation in PROBE_OPERATIONS
+    assert count_permitted(Budget(2), operation, []) >= 300 / (LONGEST_PAUSE_SECONDS / 2)
 
 
 def test_there_are_no_more_processes_than_this_node_has_gpus():
