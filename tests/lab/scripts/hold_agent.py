@@ -16,10 +16,12 @@ if not hold.exists():
 moment = hold.read_text()
 
 
-def wait_for_the_test():
+def wait_for_the_test(agent_input=None):
     hold.with_suffix(".held").touch()
     while hold.exists():
-        time.sleep(0.01)
+        time.sleep(0.02)
+        if agent_input:
+            os.write(agent_input, b"\n")  # a heartbeat, or a long wait would end the agent
 
 
 if moment == "login":
@@ -38,7 +40,7 @@ request = f'"operation":"{moment.removeprefix("after ")}"'.encode()
 while data := os.read(0, 1 << 16):
     is_due = request in data and hold.exists()
     if is_due and not moment.startswith("after "):
-        wait_for_the_test()
+        wait_for_the_test(writing)
     os.write(writing, data)
     if is_due and moment.startswith("after "):
         wait_for_the_test()
