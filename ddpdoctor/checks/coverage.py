@@ -27,7 +27,8 @@ def analyze_coverage(network: Network) -> Analysis:
     details.covered += _covered(network)
     for check in network.settings["checks"]:
         for node, why in measurements["unreachable"].items():
-            details.checks.append(Check(node, check, "skipped", "lost" if why.startswith(LOST) else "not reached"))
+            detail = "the node was lost" if why.startswith(LOST) else "not reached"
+            details.checks.append(Check(node, check, "skipped", detail))
     for check, why in measurements["skipped"].items():
         details.checks += [Check(node, check, "skipped", why) for node in network.nodes]
     for name, reasons in measurements["crashed"].items():

@@ -201,7 +201,7 @@ class Agents:
     async def _watch_start(self, node: str) -> None:
         if why := await self.launcher.watch_start(node):
             self._tell_loss(node, why)
-            self.give_up(node, f"{protocol.LOST} the login: {why}")
+            self.give_up(node, f"{protocol.LOST} the start: {why}")
 
     def _tell_loss(self, node: str, why: str) -> None:
         self.launcher.lost.add(node)

@@ -11,6 +11,7 @@ from tests.lab import Lab, losses
 from tests.lab.cluster import NETWORK_CHECKS
 from tests.lab.host import HOME
 from tests.lab.probe_and_fix import evidence
+from tests.lab.slurm import SlurmLab
 
 pytestmark = pytest.mark.lab
 
@@ -69,7 +70,7 @@ def a_login_is_lost_and_another_is_only_slow():
         lab["n3"].write(f"{HOME}/.bashrc", "sleep 17\n")
         result = finished(lab, lose(lab, {"n2": ("login", losses.pull_cable)}, "--only", "ports", "--timeout", 200))
     assert (result.status, result.findings()) == (3, [("probe.unreachable", ["n2"])])
-    assert "lost during the login" in evidence(result.finding("probe.unreachable"))
+    assert "lost during the start" in evidence(result.finding("probe.unreachable"))
     assert passed(result, "ports") == {"n1", "n3"}
 
 
@@ -84,6 +85,22 @@ def a_node_goes_after_its_last_check():
     with Lab(2) as lab:
         result = finished(lab, lose(lab, {"n2": ("server.ping", losses.pull_cable)}, "--only", "env"))
     assert (result.status, result.findings()) == (3, [("probe.unreachable", ["n2"])])
+
+
+def slurm_loses_a_node_as_it_starts_and_waits_for_a_slow_one():
+    with SlurmLab(3) as lab:
+        holds = losses.Holds(lab, n2="login", n3="login")
+        flags = ["--job", lab.start_sleeping_job(), "--only", "ports", "--timeout", 200, "--format", "json"]
+        probe = lab.start_ddpdoctor("probe", "--all-nodes", *flags, *holds.flags)
+        holds.wait("n2", probe)
+        holds.wait("n3", probe)
+        losses.pull_cable(lab, lab["n2"])
+        probe.wait_for("gpu-02 was lost")
+        holds.release("n3")
+        result = probe.wait()
+        assert not [line for line in lab.hub.processes().values() if line.startswith("srun")]
+    assert (result.status, result.findings()) == (3, [("probe.unreachable", ["gpu-02"])])
+    assert passed(result, "ports") == {"gpu-01", "gpu-03"}
 
 
 def only_the_jobs_network_is_cut(size=3, loss=losses.cut_second_network):
@@ -105,6 +122,7 @@ CASES = [
     a_login_is_lost_and_another_is_only_slow,
     a_node_that_is_slow_to_answer_is_not_lost,
     a_node_goes_after_its_last_check,
+    slurm_loses_a_node_as_it_starts_and_waits_for_a_slow_one,
     only_the_jobs_network_is_cut,
     of_two_nodes_the_one_whose_link_went_down_is_named,
 ]

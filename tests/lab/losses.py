@@ -32,11 +32,11 @@ class Holds:
 
 def pull_cable(lab, node):
     """Its packets vanish, and its link stays up, as when a switch's uplink fails."""
-    lab.hub.ip(f"link set v-{node.name} nomaster")
+    lab.hub.ip(f"link set v-{node.name} nomaster arp off")  # or the hub itself would answer the node there
 
 
 def cut_second_network(lab, node):
-    lab.hub.ip(f"link set eth1-{node.name} nomaster")
+    lab.hub.ip(f"link set eth1-{node.name} nomaster arp off")
 
 
 def unplug_second_network(lab, node):

@@ -36,7 +36,7 @@ fixes:
   - if: {where: {via: ssh, why: {contains: Permission denied}}}
     text: Make the login work without a prompt, with a key or with ssh-agent.
     command: ssh-copy-id {{first}}
-  - if: {where: {via: ssh, why: {contains: no answer in}}}
+  - if: {where: {via: ssh, why: {contains: [no answer in, not responding]}, lost: false}}
     text: If logins there are only slow, allow more time with --timeout SECONDS.
   - if:
       where: {via: ssh, lost: false}

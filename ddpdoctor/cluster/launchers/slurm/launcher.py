@@ -7,6 +7,7 @@ import os
 import shutil
 from dataclasses import replace
 
+from ddpdoctor.agent.protocol import SILENCE_SECONDS
 from ddpdoctor.analyze.slurm import GpuShare, SlurmFacts
 from ddpdoctor.cluster.command import AgentCommand
 from ddpdoctor.cluster.launchers.base import Followed, Launcher, Link, Unreachable
@@ -96,6 +97,11 @@ class SlurmLauncher(Launcher):
         if node not in self._tasks:
             raise Unreachable(self._failures[node])
         return self._tasks[node]
+
+    async def watch_start(self, node: str) -> str | None:
+        await self._tasks[node].wait_for_silence()
+        self._tasks[node].end("lost")  # so that the step does not wait for its answer
+        return f"its task gave no sign of life for {SILENCE_SECONDS} s"
 
     async def facts(self) -> SlurmFacts:
         job = self._allocation.id if self._allocation else None

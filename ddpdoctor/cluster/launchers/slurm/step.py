@@ -20,11 +20,15 @@ FRAME_BYTES = 800  # srun cuts lines at 1,024 bytes, and the pieces of different
 LATE_ERRORS_SECONDS = 0.3  # a task's errors travel apart from its output, and may come later
 KEPT_EARLY_LINES = 100  # of what a task prints before it starts, such as enroot's log
 
-# Each task says when it starts, with which GPUs, and when it ends. It never fails, so that no site's setting can end
-# the others for it.
-_TASK = f'echo "@ddpdoctor-task ${NAME_VARIABLE} $SLURM_STEP_GPUS"; sh -c "$0"; echo "@ddpdoctor-exit $?"'
+# Each task says when it starts, with which GPUs, that it is alive, and when it ends. It never fails, so that no site's
+# setting can end the others for it.
+_TASK = (
+    f'echo "@ddpdoctor-task ${NAME_VARIABLE} $SLURM_STEP_GPUS"; '
+    'while kill -0 $$ && echo "@ddpdoctor-alive $$" && sleep 1 >/dev/null; do :; done 2>/dev/null & '
+    'sh -c "$0"; echo "@ddpdoctor-exit $?"; kill $! 2>/dev/null; true'
+)
 _LABELLED = re.compile(r"\s*([0-9]+): (.*)")
-_MARK = re.compile(r"@ddpdoctor-(task|exit) (\S+) ?(\S*)")
+_MARK = re.compile(r"@ddpdoctor-(task|alive|exit) (\S+) ?(\S*)")
 _LAUNCH_FAILED = re.compile(r"Task launch for \S+ failed on node ([^\s:]+):")
 _TASK_DIED = re.compile(r"srun: error: (?:(\S+): tasks? ([0-9,-]+): |Node failure on (\S+))")
 _REFUSED = re.compile(r"srun: error: Unable to (?:allocate resources|create step)")
@@ -40,6 +44,7 @@ class Task:
         self.started = False
         self.gpus = 0
         self.has_answered = False
+        self.silent_seconds = 0  # of its shell, which says that it is alive however slowly Python starts
         self.end_reason = ""
 
     def send(self, line: bytes) -> None:
@@ -54,6 +59,12 @@ class Task:
         if self.end_reason:
             await asyncio.sleep(LATE_ERRORS_SECONDS)
         return " / ".join(self.last_errors) or self.end_reason
+
+    async def wait_for_silence(self) -> None:
+        self.silent_seconds = 0
+        while self.silent_seconds <= protocol.SILENCE_SECONDS:
+            await asyncio.sleep(1)
+            self.silent_seconds += 1
 
     def end(self, why: str) -> None:
         self.end_reason = self.end_reason or why
@@ -170,6 +181,8 @@ class Step:
         elif label not in self._by_label:
             self._early_output[label].append(text[:500])
             self.errors.append(text[:500])
+        elif mark and mark[1] == "alive":
+            self._by_label[label].silent_seconds = 0
         elif mark:
             self._by_label[label].end(f"exit status {mark[2]}")
         elif text.strip():
