@@ -84,8 +84,8 @@ async def connect_to_named_ports(run: ProbeRun) -> dict[str, list[AttemptRecord]
     return await _dial_and_release(run, plan, ports)
 
 
-async def dial(run: ProbeRun, check: str, plan: Plan, **limits: float) -> dict[str, list[AttemptRecord]]:
-    """Makes the planned connections that have no result yet."""
+async def dial(run: ProbeRun, check: str | None, plan: Plan, **limits: float) -> dict[str, list[AttemptRecord]]:
+    """Makes the planned connections that have no result yet. `check`, if any, has crashed on a node that cannot."""
     due = {node: [call for call in calls if not call[0]["dial"]] for node, calls in plan.items()}
 
     def check_dials(node: str, dials: list[Dial]) -> None:
@@ -101,7 +101,8 @@ async def dial(run: ProbeRun, check: str, plan: Plan, **limits: float) -> dict[s
         timeout=max(run.agents.timeout, LEAST_DIAL_SECONDS),
         check=check_dials,
     )
-    for node, dials in run.values(check, replies).items():
+    answers = run.values(check, replies) if check else {node: one.value for node, one in replies.items() if one.ok}
+    for node, dials in answers.items():
         for (attempted, _), result in zip(due[node], dials, strict=True):
             attempted["dial"] = result
     return {node: [attempted for attempted, _ in calls if attempted["dial"]] for node, calls in plan.items()}

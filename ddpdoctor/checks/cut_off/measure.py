@@ -102,7 +102,7 @@ async def _repeat(run: ProbeRun, attempts: Iterable[Attempt]) -> dict[Attempt, b
     plan: Plan = {}
     for attempt, call in calls.items():
         plan.setdefault(attempt.sender, []).append(call)
-    await dial(run, "ports", plan)
+    await dial(run, None, plan)
     return {attempt: outcome_of(record) not in UNREACHED for attempt, (record, _) in calls.items() if record["dial"]}
 
 

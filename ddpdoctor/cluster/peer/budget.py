@@ -19,7 +19,10 @@ MAX_CALLS_OF = {
     # Asked again every second or two, while another probe has its turn.
     **dict.fromkeys(("echo.listen", "echo.release"), 300),
     **dict.fromkeys(("other_probes.take_turn", "other_probes.yield_turn"), 4000),
-    **dict.fromkeys(("store.serve", "store.visit", "torch_import.load"), 3),
+    # Asked again every few seconds, to find a node that is cut off.
+    **dict.fromkeys(("dial.dial", "interfaces.list_interfaces"), 1000),
+    **dict.fromkeys(("store.serve", "store.visit"), 8),  # again after each loss of a node
+    "torch_import.load": 3,
 }
 # What the calls of an operation add up to. NCCL's trials search for a cure, which takes many.
 MAX_TOTALS = {

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
+from ddpdoctor.agent import other_probes
 from ddpdoctor.agent.jobs import live_jobs
 from ddpdoctor.cluster.agents import allow_open_files
 from ddpdoctor.cluster.peer import wire
@@ -216,6 +217,8 @@ class Leader:
         if port not in self.servers:
             with contextlib.suppress(OSError):
                 listener = wire.listen(port, hidden=port == self._config.master_port)
+                if self._purpose != "run":  # that keeps the port for its job
+                    other_probes.mark(listener)
                 self.servers[port] = await asyncio.start_server(self._serve, sock=listener, backlog=4096)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
