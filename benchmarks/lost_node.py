@@ -28,6 +28,7 @@ MOMENTS = (
     "ranks.report",
     "ranks.stop",
 )
+ONLY_THE_MASTERS = ("echo.release", "store.serve")
 # How the node is lost, and the finding that should name it.
 LOSSES = {
     "cable": (losses.pull_cable, "probe.unreachable"),
@@ -85,6 +86,7 @@ def main():
     cases = [(loss, node, moment) for loss in options.losses for node in options.nodes for moment in options.moments]
     # Before the login there is no agent to stop.
     cases = [case for case in cases if case[2] != "login" or case[0] in ("cable", "sshd")]
+    cases = [case for case in cases if case[2] not in ONLY_THE_MASTERS or case[1] == "n1"]
     outcomes = []
     with ThreadPoolExecutor(options.at_once) as pool:
         for case, one in zip(cases, pool.map(lambda case: lose(options.checkout, *case), cases), strict=True):

@@ -15,6 +15,7 @@ from ddpdoctor.agent.hang_records import ANSWER_SECONDS
 from ddpdoctor.agent.hang_stacks import PY_SPY_VARIABLE
 from ddpdoctor.agent.hang_watch import Watch
 from ddpdoctor.agent.protocol import Measurements
+from ddpdoctor.checks.connections import one_for_each
 from ddpdoctor.checks.hang.records import to_save
 from ddpdoctor.checks.hang.result import HangResult
 from ddpdoctor.checks.probe_run import ProbeRun, start_run
@@ -185,6 +186,7 @@ async def _try_connections(agents: Agents, token: str, watches: dict[str, Watch]
         "dial.dial",
         lambda node: {"token": token, "targets": [targets[p] for p in peers[node]], "connect_seconds": DIAL_SECONDS},
         nodes=targets,
+        check=lambda node, dials: one_for_each(peers[node], dials),
     )
     return {
         node: {peer: "stopped" not in dial for peer, dial in zip(peers[node], reply.value, strict=True)}
