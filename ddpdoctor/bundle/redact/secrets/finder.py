@@ -22,7 +22,8 @@ SHORT_GAP = 8  # between a label and its value, which can hold no other label wi
 _STEMS = {stem: re.compile(f"{stem}{following}".encode()) for stem, following in STEMS.items()}
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _NAME_REST = re.compile(rb"(?:[\w.-]{0,%d}\w)?" % LONGEST_NAME)
-_WORD_BEFORE = re.compile(r"(?i)\b[a-z]+ $")
+_WORD_BEFORE = re.compile(r"(?i)\b(?:[a-z]+ |m?s/)$")
+_UNSET = re.compile(rb"""["']?[:=] ?(?:null|none)(?:[,)}]\s|\}?\n)""")  # the usual case, which needs no reading
 _LOGIN_CALLS = ("login(", "auth(")
 _KUBERNETES = ("secret", "stringdata", "opaque")
 _KUBERNETES_SECRET = re.compile(r"""\b(?:kind["']?: *["']?Secret\b(?!\w)|type["']?: *["']?Opaque\b|stringData["']?:)""")
@@ -65,7 +66,7 @@ class SecretFinder:
             *search.by_syntax(),
             *search.by_pattern(),
             *self._by_format(text, present),
-            *nearby.unlabelled(text),
+            *search.random.unlabelled(),
         }:
             yield from (
                 Secret(*part, text.raw[part[0] : part[1]]) for part in text.split_lines(span) if part[0] < part[1]
@@ -98,6 +99,7 @@ class _Search:
     def __init__(self, text: Text, present: set[str], *, is_last: bool) -> None:
         self._text, self._present, self._is_last = text, present, is_last
         self._reader = ValueReader(text)
+        self.random = nearby.RandomStrings(text)
         self.strings: set[Span] = set()
 
     def by_syntax(self) -> Iterator[Span]:
@@ -137,14 +139,15 @@ class _Search:
         for name, label in self._labels():
             if name[0] < done:
                 continue
-            spans = list(nearby.near_label(self._text, name, label))
-            if label >= Label.SECRET:
+            spans = list(self.random.near(name, label))
+            if label >= Label.SECRET and not _UNSET.match(self._text.lowered, name[1]):
                 spans += nearby.around_label(self._text, name, label)
-            if not self._is_in_string(name) and label >= Label.SECRET:
-                spans += labelled.LabelledValue(reader, name, label).secrets()
-            spans += reader.take_tangled()
-            done = max([done, *(end for start, end in spans if start - name[1] < SHORT_GAP)])
-            yield from spans
+                if not self._is_in_string(name):
+                    spans += labelled.LabelledValue(reader, name, label).secrets()
+                spans += reader.take_tangled()
+            for start, end in spans:
+                done = max(done, end) if start - name[1] < SHORT_GAP else done
+                yield start, end
 
     def _labels(self) -> Iterator[tuple[Span, Label]]:
         text, end = self._text, 0
@@ -157,10 +160,9 @@ class _Search:
             start += start < at and text.raw[start - 1 : start + 1] in ("\\n", "\\t")
             end = _NAME_REST.match(text.lowered, at).end()  # type: ignore[union-attr]
             name = text.raw[start:end]
-            if name.lower() in ("key", "keys", "token", "pass") and (
-                word := _WORD_BEFORE.search(text.raw, max(0, start - 15), start)
-            ):
-                name = f"{word[0]}{name}".lower()  # API key, unexpected token
+            if name.lower() in ("key", "keys", "token", "pass"):  # API key, unexpected token, ms/token
+                word = _WORD_BEFORE.search(text.raw, max(0, start - 15), start)
+                name = f"{word[0]}{name}".lower() if word else name
             if label := label_of(name):
                 yield (start, end), label
 

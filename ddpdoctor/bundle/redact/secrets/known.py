@@ -50,7 +50,7 @@ class KnownSecrets:
         for spelling in dict.fromkeys(_spellings(secret)):
             literal = max(re.findall("[ -~]+", spelling), key=len, default="")[-LITERAL_LENGTH:].lower()
             is_long = len(spelling) >= SHORTEST_FOLLOWED or is_unlike_a_word(spelling)
-            if literal and is_long and not all(map(self._is_word, spelling.lower().split())):
+            if literal and is_long and not all(map(self._is_word, spelling.lower().strip(".-").split())):
                 self._numbers.setdefault(spelling, self._numbers[secret])
                 self._followed[literal].append(spelling)
                 self.__dict__.pop("_search", None)

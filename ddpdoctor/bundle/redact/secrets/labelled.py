@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from ddpdoctor.bundle.redact.secrets.commands import arguments
-from ddpdoctor.bundle.redact.secrets.labels import Label, label_of
+from ddpdoctor.bundle.redact.secrets.labels import Label, label_of, may_name_a_constant
 from ddpdoctor.bundle.redact.secrets.looks import is_prose, is_unlike_a_word
 from ddpdoctor.bundle.redact.secrets.text import Span
 from ddpdoctor.bundle.redact.secrets.values import PROGRAMS, QUOTES, ValueReader
@@ -77,6 +77,8 @@ class LabelledValue:
         for start, end in reader.assigned(
             at, self._label, is_code=is_spaced or is_argument, to_line_end=is_spaced and may_have_spaces
         ):
+            if is_spaced and may_name_a_constant(self._name) and not is_unlike_a_word(self._text[start, end]):
+                continue
             more = _MORE_WORDS.match(self._text.plain, end) if may_have_spaces else None  # as `env` prints them
             yield start, more.end() if more else end
 

@@ -30,6 +30,7 @@ STEMS = {
     "pass": r"""(?:(?<=[\w.-]pass)(?![a-z])|(?=["']? ?[=:]))""",  # alone, it is mostly the verb
     **dict.fromkeys(_WEAK, """(?=["']? ?[=:])"""),
     **dict.fromkeys(_IN_OTHER_LANGUAGES, ""),
+    "tokens": r"(?==\()",
     "token": "(?!i[sz]|s(?!ecret))",
 }
 # Last words that make a name one *about* a secret: where it is kept, or how it is used.
@@ -58,7 +59,7 @@ _NOT_A_KEY = _words(
 )
 _MODEL_TOKENS = _words(
     "eos bos eod eot pad unk sep cls mask next last first per new start end stop image video audio special max min num "
-    "n padding prefix suffix decoder think placeholder unexpected current prev instruction response blank class to"
+    "n padding prefix suffix decoder think placeholder unexpected current prev instruction response blank class ms s"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -84,6 +85,11 @@ def label_of(name: str) -> Label:
     return Label.TELLING if words[-1] in ABOUT or is_models or is_attribute or words[0] == "secrets" else best
 
 
+def may_name_a_constant(name: str) -> bool:
+    """Whether it is like LABEL_KEY, which in a program more often holds the key of a dictionary than a secret."""
+    return label_of(name) == Label.SECRET and label_of(name.lower()) < Label.SECRET
+
+
 def _label_of_word(word: str, before: str, name: str) -> Label:
     if _PASSWORD.fullmatch(word) or word in _IN_OTHER_LANGUAGES:
         return Label.TELLING if before in ("no", "ask", "use", "has") else Label.PASSWORD
@@ -92,7 +98,7 @@ def _label_of_word(word: str, before: str, name: str) -> Label:
     if word.endswith("token"):
         return Label.WEAK if before in _MODEL_TOKENS or word[:-5] in _MODEL_TOKENS else Label.SECRET
     if word == "tokens":
-        return Label.SECRET if before in _KEY_KINDS else Label.NONE
+        return Label.SECRET if before in _KEY_KINDS else Label.TELLING if name == "TOKENS" else Label.NONE
     if key := re.fullmatch(r"(.*)keys?", word):
         kind = key[1] or before
         if kind in _KEY_KINDS or kind.endswith(("api", "access", "secret")):
