@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ddpdoctor.read.bundle_layout import DRAFT_PREFIX
-from ddpdoctor.read.folder.names import INSTALLED, KIND_OF_SUFFIX, Kind, Place, place_of
+from ddpdoctor.read.folder.names import INSTALLED, KIND_OF_SUFFIX, Kind, Place, is_hidden, place_of
 from ddpdoctor.read.passed_over import Tally
 from ddpdoctor.read.sources import unreadable_note
 
@@ -45,7 +45,7 @@ def walk(root: str, prefix: str, named: Collection[str], notes: list[str], passe
         for folder in sorted(folders, reverse=True):
             if folder.startswith(DRAFT_PREFIX) or folder == "__pycache__":
                 continue
-            if folder[0] == "." or folder in INSTALLED or (is_environment and folder in ENVIRONMENT_FOLDERS):
+            if is_hidden(folder) or folder in INSTALLED or (is_environment and folder in ENVIRONMENT_FOLDERS):
                 passed_over.add("folder", f"{name}{folder}/")
             else:
                 inner = place if place in ("tests", "docs") else place_of(folder) or place

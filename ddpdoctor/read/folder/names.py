@@ -46,6 +46,9 @@ KIND_OF_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffi
 
 INSTALLED = frozenset(("__pycache__", "node_modules", "site-packages", "dist-packages", "conda-meta", "__MACOSX"))
 TOOLS = frozenset((".git", ".hg", ".svn", ".venv", ".tox", ".ipynb_checkpoints", ".github"))
+# Hidden folders that jobs write to, such as Hydra's `.submitit` and Snakemake's.
+HIDDEN_OUTPUT = re.compile(r"\.(?:submitit|snakemake|torchelastic|slurm|(?:\w+[_-])?(?:logs?|out(?:puts?)?))")
+VENDORED = frozenset(("third_party", "third-party", "thirdparty", "3rdparty", "vendor", "vendored", "submodules"))
 TESTS = frozenset(("tests", "testdata", "test_data", "test-data", "fixtures", "unit_tests", "unittests"))
 FIXTURES = re.compile(
     r"(?:^|/)(?:fixtures|test[_-]?data|tests?/(?:[^/]+/){0,5}(?:data|recorded|saved|golden|expected|resources)[^/]*)/"
@@ -82,6 +85,7 @@ LOG = re.compile(
     r"(?:.*[._-])?(?:logs?|stdout|stderr|dmesg|syslog|slurm)(?:[._-]?\d[\d._-]*|[._-][a-z]*\d+)?(?:\.txt)?"
     r"|(?:(?:node|worker|host|rank)[_-]?\d+|master)(?:\.txt)?"
 )
+INSTALL_LOG = re.compile(r"(?:(?:pip|conda|mamba|uv|apt)[_-]?)?install(?:ation)?\.log|(?:pip|conda|build|cmake)\.log")
 DATA_WORD = _word(r"corpus|vocab|merges|captions?|prompts|predictions|generations|transcripts?")
 # These are also parts of logs' names, as in `data_parallel.txt`, so they count only among their own kind.
 DATA_STEM = re.compile(
@@ -125,12 +129,16 @@ def folders_of(name: str) -> list[str]:
     return [part for part in name.replace("\\", "/").split("/")[:-1] if part not in ("", ".", "..")]
 
 
+def is_hidden(folder: str) -> bool:
+    return folder.startswith(".") and not HIDDEN_OUTPUT.fullmatch(folder)
+
+
 def place_of(folder: str) -> Place | None:
     """The kind of a folder, by its own name, if jobs seldom write there."""
     if folder.isdigit():
         return None
     folder = folder.lower()
-    if folder.startswith("."):
+    if is_hidden(folder) or folder in VENDORED:
         return "folder"
     if folder in TESTS:
         return "tests"

@@ -89,6 +89,8 @@ def _is_output(source: Source) -> bool:
 
 def _log(source: Source, place: Place | None) -> Verdict:
     """A name such as `experiment_log.txt` or `data/node1.txt` is less sure than `.log`."""
+    if names.INSTALL_LOG.fullmatch(names.base_name(source.name)):
+        return Verdict("writing")
     if source.name.lower().endswith(".txt"):
         text = Text(ends_of(source))
         if text.is_advice or (place and not text.is_output):

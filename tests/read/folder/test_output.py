@@ -25,6 +25,7 @@ ODD_LOGS = {
             *("output", "out.txt", "job.o123", "fit.sh.e4711", "nohup.out", "stderr", "4711", "kestrel.example.org"),
             *("wandb/run-20260301_100000-ab12/files/output.log", "train.log.1", "train.log.2026-03-01", "a.log.2.gz"),
             *("train.txt", "runs/test/console", "data/run1/train.log", "what we got.TXT", "paste.md", "worker.json"),
+            *("multirun/10-00-00/.submitit/77_0/77_0_0_log.err", ".logs/n1.log", ".slurm_logs/77.out"),
         ],
         TRACEBACK,
     ),
@@ -53,7 +54,11 @@ def test_an_oddly_named_log_is_read_beside_a_healthy_one(name, form, rulebook, t
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(
-    "name", ["notes.txt", "writeup.md", "tests/out/x.log", "tests/run.txt", "data/out.txt", "docs/a.log", "sample.txt"]
+    "name",
+    [
+        *("notes.txt", "writeup.md", "tests/out/x.log", "tests/run.txt", "data/out.txt", "docs/a.log", "sample.txt"),
+        *("third_party/apex/examples/run.log", "pip-install.log"),
+    ],
 )
 def test_a_log_in_an_unlikely_place_is_read_only_if_there_is_no_other(name, form, rulebook, tmp_path):
     text = f"This is all that was printed.\n{TRACEBACK}"

@@ -9,7 +9,7 @@ from tests.analyze.logs.ranks.lines import KEY_ERROR, table, timeouts, traceback
 
 @pytest.mark.parametrize(
     ("launch", "rank", "local_rank"),
-    [("torchrun --nnodes 2 --nproc_per_node 999999 fit.py\n", 1, 1), ("", 5000, 5000), ("", 0, 5)],
+    [("torchrun --nnodes 2 --nproc_per_node 999999 fit.py\n", 0, 0), ("", 5000, 5000), ("", 0, 5)],
 )
 def test_a_table_places_only_its_own_rank_on_a_node_that_cannot_be(launch, rank, local_rank, explain_text):
     report = explain_text(launch + traceback(KEY_ERROR) + table("gpu1", rank, local_rank, 1))
