@@ -62,3 +62,15 @@ def test_a_probe_waits_for_the_gpus_that_another_probe_has():
         second.wait_for(WAITING)
         holds.release("n1")
         assert first.wait().report["checks"] == second.wait().report["checks"] != []
+
+
+def test_the_leader_of_a_probe_in_peer_mode_is_no_owner_of_the_port():
+    with Lab(2) as lab:
+        flags = ["probe", "--all-nodes", "--nnodes", 2, "--master-addr", "n1", "--master-port", 29500, *FLAGS]
+        leader = lab.start_ddpdoctor(*flags, "--node-rank", 0, "--format", "json", on=lab["n1"])
+        faults.wait_for_listener(lab["n1"], 29500)
+        over_ssh = start(lab, *FLAGS)
+        over_ssh.wait_for(WAITING)
+        lab.ddpdoctor(*flags, "--node-rank", 1, on=lab["n2"])
+        assert_passed(leader)
+        assert_passed(over_ssh)
