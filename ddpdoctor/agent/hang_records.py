@@ -10,7 +10,7 @@ import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
-from .hang_jobs import find
+from .hang_jobs import chosen_trees
 from .operations import Pid
 from .system import environment
 
@@ -24,7 +24,7 @@ MAX_PACKED_BYTES = 16 << 20  # of all of a node's watchers: in base64, that stil
 
 def fetch(pids: list[Pid]) -> list[str]:
     """What each watcher sent, its own record first, in zlib and base64. `pids` choose among the trees of `find`."""
-    trees = [tree for tree in find()["families"] if tree["pid"] in pids]
+    trees = chosen_trees(pids)
     members = [pid for tree in trees for pid in (tree["pid"], *(worker["pid"] for worker in tree["workers"]))]
     folders = {environment(pid).get(FOLDER_VARIABLE, ""): pid for pid in reversed(members)}
     # The job may have a /tmp of its own, as in a container.

@@ -8,17 +8,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
-from .hang_jobs import ProcessTree, find
+from .hang_jobs import ProcessTree, chosen_trees, own_addresses
+from .hang_processes import Processes, is_python
 from .hang_ras import ras_address, ras_report
 from .hang_sockets import Traffic, socket_owners, tcp_sockets, traffic
 from .hang_stacks import NoStack, Obstacle, SourceLine, Stack, describe_lines, find_py_spy, read_threads
-from .interfaces import list_interfaces
 from .operations import Pid, Seconds
 from .system import read_text, stat_fields, within
 
 MIN_SAMPLES, MAX_SAMPLES = 3, 20
 MIN_PAUSE_SECONDS = 0.4
 MAX_HELPERS = 16
+ENDED_STATES = ("", "Z", "X")
 SOURCE_SECONDS = 2  # the job's files may be on the file system that hangs
 
 
@@ -39,7 +40,11 @@ class Sample(TypedDict):
     holding_gil: int | None
 
 
-class Watch(TypedDict):
+class _WatchExtras(TypedDict, total=False):
+    has_new_workers: bool  # at the end, in the same trees
+
+
+class Watch(_WatchExtras):
     seconds: float
     families: list[ProcessTree]
     looks: dict[str, list[Sample]]  # by pid
@@ -53,7 +58,7 @@ class Watch(TypedDict):
 
 def watch(pids: list[Pid], seconds: Seconds, ask_ras: bool) -> Watch:
     """`pids` choose among the trees that `find` gives, so that no other process can be sampled."""
-    trees = [tree for tree in find()["families"] if tree["pid"] in pids]
+    trees = chosen_trees(pids)
     workers = [worker for tree in trees for worker in tree["workers"]]
     watched = [worker["pid"] for worker in workers] + [tree["pid"] for tree in trees if not tree["workers"]]
     all_pids = list(dict.fromkeys([*watched, *(tree["pid"] for tree in trees)]))
@@ -62,7 +67,7 @@ def watch(pids: list[Pid], seconds: Seconds, ask_ras: bool) -> Watch:
     before = tcp_sockets()
     address = ras_address(before, socket_owners(watched), watched[0]) if ask_ras and before and workers else None
     reports = [ras_report(address)] if address else []
-    elapsed = sampler.sample_repeatedly(watched, seconds)
+    elapsed = sampler.sample_repeatedly(watched, seconds, all_pids)
     after, owners = tcp_sockets(), socket_owners(all_pids)
     if address and reports[0] and after and ras_address(after, owners, watched[0]) == address:
         reports.append(ras_report(address))
@@ -70,6 +75,7 @@ def watch(pids: list[Pid], seconds: Seconds, ask_ras: bool) -> Watch:
         [pid for each in workers if sampler.awaits_batch(each["pid"]) for pid in each["helpers"]][:MAX_HELPERS]
     )
 
+    now = Processes(read_memory=False)
     store_ports = [port for tree in trees for port in tree["ports"]]
     return Watch(
         seconds=round(elapsed, 2),
@@ -78,10 +84,15 @@ def watch(pids: list[Pid], seconds: Seconds, ask_ras: bool) -> Watch:
         stacks=sampler.described_stacks(),
         obstacle=sampler.failure.obstacle if sampler.failure else None,
         obstacle_message=str(sampler.failure or ""),
-        addresses=[each.partition("/")[0] for interface in list_interfaces() for each in interface["addresses"]],
+        addresses=own_addresses(),
         traffic=traffic(before, after, owners, store_ports) if before and after and owners.keys() & after else None,
         ras=[report for report in reports if report],
+        has_new_workers=any(now.root(pid) in pids for pid in (now.ranks | now.wrappers).difference(watched)),
     )
+
+
+def _state(pid: int) -> str:
+    return next(iter(stat_fields(pid)), "")
 
 
 class _Sampler:
@@ -92,13 +103,15 @@ class _Sampler:
         self._stacks: dict[Stack, int] = {}
         self._process_of: dict[str, int] = {}  # for each file, a process that has it in its mount namespace
 
-    def sample_repeatedly(self, pids: list[int], seconds: float) -> float:
+    def sample_repeatedly(self, pids: list[int], seconds: float, job: list[int]) -> float:
+        """Ends early once none of the `job`'s processes is left."""
         started, rounds = time.monotonic(), 0
         while True:
             self.sample(pids)
             rounds += 1
             left = started + seconds - time.monotonic()
-            if left <= 0 and rounds >= MIN_SAMPLES:
+            is_over = all(map(self._has_ended, pids)) and all(_state(pid) in ENDED_STATES for pid in job)
+            if is_over or (left <= 0 and rounds >= MIN_SAMPLES):
                 return time.monotonic() - started
             # Uneven pauses, so that a job's steps cannot keep time with them and seem to stand still.
             pause = max(seconds / MAX_SAMPLES, MIN_PAUSE_SECONDS) * random.uniform(0.6, 1.4)
@@ -107,7 +120,7 @@ class _Sampler:
     def sample(self, pids: list[int]) -> None:
         with ThreadPoolExecutor(4) as pool:
             for pid, (main, holding_gil) in zip(pids, pool.map(self._read, pids)):
-                fields = stat_fields(f"{pid}/task/{pid}")
+                fields = [] if self._has_ended(pid) else stat_fields(f"{pid}/task/{pid}")
                 sample = Sample(
                     state=fields[0] if fields else "",
                     cpu_seconds=(int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK") if fields else 0.0,
@@ -138,11 +151,20 @@ class _Sampler:
             for stack in self._stacks
         ]
 
+    def _has_ended(self, pid: int) -> bool:
+        """Its id may then be given to another process."""
+        return pid in self.samples and self.samples[pid][-1]["state"] in ENDED_STATES
+
     def _read(self, pid: int) -> tuple[Stack | None, Stack | None]:
+        if self._has_ended(pid):
+            return None, None
         try:
             return read_threads(self._py_spy, pid)
         except NoStack as failure:
-            if self.failure is None or self.failure.obstacle == "failed":
+            # A process that has just exited, or a shell script, has no stack to read.
+            if (is_python(pid) or failure.obstacle != "failed") and (
+                self.failure is None or self.failure.obstacle == "failed"
+            ):
                 self.failure = failure
             return None, None
 

@@ -69,6 +69,11 @@ def open_files(pid: int) -> list[str]:
     return [read_link(f"/proc/{pid}/fd/{descriptor}") for descriptor in list_folder(f"/proc/{pid}/fd")]
 
 
+def has_thread(pid: int, prefix: str) -> bool:
+    threads = list_folder(f"/proc/{pid}/task")
+    return any(read_text(f"/proc/{pid}/task/{thread}/comm").startswith(prefix) for thread in threads)
+
+
 def find_program(name: str) -> str | None:
     import shutil
 

@@ -6,6 +6,16 @@ advice:
     text: Run this as that user, or as root.
   - for: hang.no-workers
     text: Run this again in a moment.
+  - for: hang.all-exited
+    text: The end of the job's log says whether it finished or failed. `ddpdoctor explain LOG` names the cause of a failure.
+  - for: hang.lost-rank
+    text: Run this again in a moment, to see whether the rest have ended or wait.
+  - for: hang.restarted
+    text: Give the job's log to `ddpdoctor explain` for the reason.
+  - for: hang.no-numbers
+    text: >-
+      That takes the right to trace, as py-spy does, and torch 2.0 or newer.{? A job that is started as `{{watch}}`
+      reports its ranks itself.?}
   - for: hang.undecided
     if: {where: {all_seen: true}}
     text: Use --watch SECONDS to look for longer than a step takes.

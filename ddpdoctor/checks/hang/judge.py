@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ddpdoctor.agent.protocol import Measurements
 from ddpdoctor.checks.coverage import analyze_unreachable
 from ddpdoctor.checks.hang import missing_ranks, signals, stuck_ranks
+from ddpdoctor.checks.hang.exits import Exits, exit_signal, exited_before, exited_first, exited_meanwhile
 from ddpdoctor.checks.hang.ranks import describe, group_by_activity, in_backward
 from ddpdoctor.checks.hang.records import has_moved
 from ddpdoctor.checks.hang.snapshot import HangSnapshot
@@ -29,22 +30,26 @@ def analyze_hang(measurements: Measurements) -> Analysis:
         _cover_watched(snapshot, details)
         return analysis
 
-    progress = _progress(snapshot)
-    found = list(_observe(snapshot, progresses=bool(progress)))
+    before, meanwhile = exited_before(snapshot), exited_meanwhile(snapshot)
+    exits = before | meanwhile
+    progress = None if exits else _progress(snapshot)
+    found = list(_observe(snapshot, before, meanwhile, progresses=bool(progress)))
     analysis.signals += found
     details.covered.append(_coverage(snapshot))
     if not found and progress:
         details.covered.append(f"The job is making progress: {progress}.")
+    elif not found and exits:
+        details.gaps.append(_after_exits(snapshot, before, meanwhile))
+        if snapshot.ranks:
+            analysis.signals += exit_signal(snapshot, before, meanwhile, is_awaited=False)
     elif not found:
         details.gaps.append(_undecided(snapshot))
 
-    gone = {number for signal in found if signal.name == signals.RANK_GONE.name for number in signal.culprit_ranks}
-    details.rank_states = _rank_states(snapshot, gone, healthy=bool(progress and not found))
-    if unseen := [number for number in snapshot.unseen if number not in gone]:
-        (details.notes if found or progress else details.gaps).append(
-            signals.NOT_SEEN.note(f"Not seen: {name_ranks(unseen)}.")
-        )
+    details.rank_states = _rank_states(snapshot, exits.ranks, healthy=bool(progress and not found))
+    if not_seen := _not_seen(snapshot, exits):
+        (details.notes if found or progress else details.gaps).append(not_seen)
     details.notes += _without_stacks(snapshot)
+    details.notes += _without_numbers(snapshot)
     details.notes += _limits_of_ras(snapshot, healthy=bool(progress and not found))
     return analysis
 
@@ -62,7 +67,7 @@ def _cover_watched(snapshot: HangSnapshot, details: Details) -> None:
     details.gaps.append(signals.UNDECIDED.note(fact, {"all_seen": True}))
 
 
-def _observe(snapshot: HangSnapshot, *, progresses: bool) -> Iterator[Signal]:
+def _observe(snapshot: HangSnapshot, before: Exits, meanwhile: Exits, *, progresses: bool) -> Iterator[Signal]:
     if not snapshot.had_workers:
         yield from missing_ranks.waiting_rendezvous(snapshot)
     yield from stuck_ranks.stopped_ranks(snapshot)
@@ -72,7 +77,7 @@ def _observe(snapshot: HangSnapshot, *, progresses: bool) -> Iterator[Signal]:
     # While data flows, ranks that wait may only be between two steps.
     if not snapshot.waiting or snapshot.exchanged:
         return
-    exited = list(missing_ranks.exited_ranks(snapshot))
+    exited = list(exit_signal(snapshot, before, meanwhile, is_awaited=True))
     yield from exited
     yield from stuck_ranks.ranks_elsewhere(snapshot)
     yield from stuck_ranks.ras_faults(snapshot)
@@ -92,7 +97,9 @@ def _progress(snapshot: HangSnapshot) -> str | None:
         passed = (stack for rank in snapshot.ranks if rank.moving for stack in rank.stacks)
         moves = snapshot.on_gpu and any(stack in places or in_backward(stack) for stack in passed)
     else:
-        moves = bool(snapshot.ranks) and all(rank.moving for rank in snapshot.ranks)
+        # Gloo's traffic can be seen. Without any, the ranks that were not seen may be gone.
+        may_be_alone = snapshot.has_unseen and not snapshot.on_gpu and not snapshot.connections
+        moves = bool(snapshot.ranks) and all(rank.moving for rank in snapshot.ranks) and not may_be_alone
     if snapshot.exchanged and (moves or not snapshot.waiting):
         return "its ranks exchanged data"
     return "its ranks moved through their code, and none is kept waiting" if moves else None
@@ -107,18 +114,61 @@ def _no_job(snapshot: HangSnapshot) -> Iterator[str]:
 
 def _undecided(snapshot: HangSnapshot) -> str:
     if not snapshot.ranks:
+        if done := _launchers_left_alone(snapshot):
+            fact = f"All ranks on {name_nodes(done)} have exited, and the launcher there still runs."
+            return signals.ALL_EXITED.note(fact)
         return signals.NO_WORKERS.note("The job has no workers now: it is starting or ending.")
     seen = "; ".join(map(describe, group_by_activity(snapshot.ranks)[:3]))
     fact = f"In {snapshot.seconds:.0f} s the job showed neither progress nor a rank to blame: {seen}."
-    return signals.UNDECIDED.note(fact, {"all_seen": not snapshot.unseen})
+    return signals.UNDECIDED.note(fact, {"all_seen": not snapshot.has_unseen})
 
 
-def _rank_states(snapshot: HangSnapshot, gone: set[int], *, healthy: bool) -> list[RankState]:
+def _launchers_left_alone(snapshot: HangSnapshot) -> list[str]:
+    nodes = [node for node, tree in snapshot.process_trees if tree.get("has_started")]
+    return [node for node in nodes if not snapshot.watches[node].get("has_new_workers")]
+
+
+def _after_exits(snapshot: HangSnapshot, before: Exits, meanwhile: Exits) -> str:
+    """For a job that has lost ranks, and was not seen to hang."""
+    exits = before | meanwhile
+    if meanwhile and any(watch.get("has_new_workers") for watch in snapshot.watches.values()):
+        fact = f"The job was restarted while it was watched: {exits.clause}, and new workers have started."
+        return signals.RESTARTED.note(fact)
+    if snapshot.ranks:
+        return signals.LOST_RANK.note(f"The job is ending or is about to fail: {exits.clause}.")
+    earliest = before or exited_first(snapshot)
+    first = f", {earliest.who} first" if len(earliest) < len(exits) else ""
+    if len(exits) >= (snapshot.world_size or 0) and not snapshot.store_has_outsiders:
+        fact = f"The job ended while it was watched: {exits.clause}{first}."
+    else:
+        fact = f"All ranks on {name_nodes(meanwhile.nodes)} ended while they were watched: {exits.clause}{first}."
+    return signals.ALL_EXITED.note(fact)
+
+
+def _not_seen(snapshot: HangSnapshot, exits: Exits) -> str | None:
+    numbers = [number for number in snapshot.unseen if number not in exits.ranks]
+    if numbers and not exits.unnumbered:
+        return signals.NOT_SEEN.note(f"Not seen: {name_ranks(numbers)}.")
+    if not snapshot.world_size:
+        return signals.NOT_SEEN.note("Not seen: the ranks on other nodes.") if snapshot.has_unseen else None
+    others = snapshot.world_size - len(snapshot.ranks) - len(exits)
+    return signals.NOT_SEEN.note(f"Not seen: {others} of {snapshot.world_size} ranks.") if others > 0 else None
+
+
+def _without_numbers(snapshot: HangSnapshot) -> Iterator[str]:
+    if nodes := [rank.node for rank in snapshot.ranks if rank.number is None and snapshot.has_started]:
+        fact = f"The global ranks on {name_nodes(nodes)} are in no variable, and could not be read from torch's memory."
+        yield signals.NO_NUMBERS.note(fact)
+
+
+def _rank_states(snapshot: HangSnapshot, gone: frozenset[int], *, healthy: bool) -> list[RankState]:
+    if any(rank.number is None for rank in snapshot.ranks):
+        return []  # a table of the few that are known would look complete
     rows: dict[str, list[int]] = defaultdict(list)
     for rank in snapshot.ranks:
         if rank.number is not None:
             rows["making progress" if healthy else rank.activity].append(rank.number)
-    for number in snapshot.unseen:
+    for number in sorted(gone.union(snapshot.unseen)):
         rows["gone" if number in gone else "not seen"].append(number)
     return [RankState(tuple(sorted(ranks)), activity) for activity, ranks in rows.items()]
 
@@ -128,7 +178,8 @@ def _coverage(snapshot: HangSnapshot) -> str:
     sources += ["Python stacks"] * any(snapshot.stacks.values())
     sources += ["TCP connections"] * any(watch["traffic"] is not None for watch in snapshot.watches.values())
     sources += ["NCCL's RAS report"] * snapshot.ras.was_read
-    what = count(len(snapshot.ranks), "rank") if snapshot.ranks else count(len(snapshot.process_trees), "launcher")
+    ranks = len(snapshot.ranks) + len(snapshot.ended)
+    what = count(ranks, "rank") if ranks else count(len(snapshot.process_trees), "launcher")
     return f"Watched {what} on {name_nodes(snapshot.watches)} for {snapshot.seconds:.0f} s: {', '.join(sources)}."
 
 
@@ -156,7 +207,9 @@ def _limits_of_ras(snapshot: HangSnapshot, *, healthy: bool) -> Iterator[str]:
 
 def _job(snapshot: HangSnapshot, measurements: Measurements) -> Job:
     job = Job(nodes=list(measurements["nodes"]), world_size=snapshot.world_size)
-    job.node_of_rank = {rank.number: rank.node for rank in snapshot.ranks if rank.number is not None}
+    job.node_of_rank = {
+        rank.number: rank.node for rank in (*snapshot.ranks, *snapshot.ended) if rank.number is not None
+    }
     job.backend = "nccl" if snapshot.on_gpu else next((rank.backend for rank in snapshot.ranks), None)
     for _, tree in snapshot.process_trees[:1]:
         job.master_addr, job.master_port = tree["master_addr"], next(iter(tree["ports"]), None)
@@ -164,6 +217,6 @@ def _job(snapshot: HangSnapshot, measurements: Measurements) -> Job:
     # These make the commands in the advice reach the nodes as this run did.
     if measurements["launcher"] in ("slurm", "kubernetes"):
         job.scheduler = measurements["launcher"]
-    elif measurements["launcher"] == "local" and snapshot.ranks and not snapshot.unseen:
+    elif measurements["launcher"] == "local" and snapshot.ranks and not snapshot.has_unseen:
         job.max_nodes = 1
     return job

@@ -16,6 +16,7 @@ from ddpdoctor.agent.hang_stacks import PY_SPY_VARIABLE
 from ddpdoctor.agent.hang_watch import Watch
 from ddpdoctor.agent.protocol import Measurements
 from ddpdoctor.checks.connections import one_for_each
+from ddpdoctor.checks.hang.grouping import LiveJob, group_jobs
 from ddpdoctor.checks.hang.records import to_save
 from ddpdoctor.checks.hang.result import HangResult
 from ddpdoctor.checks.probe_run import ProbeRun, start_run
@@ -32,8 +33,6 @@ MAX_WATCH_SECONDS = 3600
 RAS_NODES = 2  # each one's report covers the whole job; the second is in case the first is the stuck one
 MAX_SUSPECTS, CONTROL_NODES = 8, 2
 DIAL_SECONDS = 1.5
-
-LiveJob = list[tuple[str, ProcessTree]]
 
 
 @dataclass(frozen=True)
@@ -77,28 +76,8 @@ async def _sample_job(run: ProbeRun, options: HangOptions) -> HangResult:
     with agents.step("connections"):
         reached = await _try_connections(agents, run.token, watches)
     hidden = {node: each["hidden"] for node, each in found.items()}
-    return HangResult(hidden=hidden, watch=watches, reached=reached, records=records)
-
-
-def group_jobs(found: dict[str, Found]) -> list[LiveJob]:
-    jobs: dict[object, LiveJob] = defaultdict(list)
-    for node, each in found.items():
-        for tree in each["families"]:
-            whole = tree["max_nodes"] == 1 or len(tree["workers"]) == tree["world_size"]
-            rendezvous = tree["ports"][0] if tree["ports"] else tree["slurm_job"] or tree["program"]
-            jobs[(node, tree["pid"]) if whole else (rendezvous, tree["run_id"])].append((node, tree))
-    return [job for candidates in jobs.values() for job in _split_by_master(candidates)]
-
-
-def _split_by_master(candidates: LiveJob) -> list[LiveJob]:
-    """One job's nodes may spell its master differently, so that counts only where a rank appears twice."""
-    ranks = [worker["rank"] for _, tree in candidates for worker in tree["workers"] if worker["rank"] is not None]
-    if len(ranks) == len(set(ranks)):
-        return [candidates]
-    jobs: dict[object, LiveJob] = defaultdict(list)
-    for node, tree in candidates:
-        jobs[tree["master_addr"], tree["slurm_job"]].append((node, tree))
-    return list(jobs.values())
+    addresses = {node: each["addresses"] for node, each in found.items()}
+    return HangResult(hidden=hidden, addresses=addresses, watch=watches, reached=reached, records=records)
 
 
 def choose_job(jobs: list[LiveJob], pid: str | None, slurm_job: str | None = None) -> LiveJob:

@@ -1,8 +1,7 @@
-"""Signals about what the job cannot reach: a node that never came, a rank that exited, a link that is cut."""
+"""Signals about what the job cannot reach: a node that never came, or a link that is cut."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ddpdoctor.agent.hang_jobs import ProcessTree
@@ -10,13 +9,13 @@ from ddpdoctor.analyze.duplicate_ranks import with_duplicate_rank
 from ddpdoctor.checks.hang import signals
 from ddpdoctor.checks.hang.snapshot import MAX_QUOTED, HangSnapshot
 from ddpdoctor.model import Quote, Signal
-from ddpdoctor.model.text import count, name_nodes, name_ranks
+from ddpdoctor.model.text import count, name_nodes
 from ddpdoctor.network.blame import blame
 
 
 def cut_link(snapshot: HangSnapshot) -> Iterator[Signal]:
     # An address that no watched node has can only be placed if just one node is out of reach.
-    lost = snapshot.unreachable[0] if len(snapshot.unreachable) == 1 and snapshot.unseen else None
+    lost = snapshot.unreachable[0] if len(snapshot.unreachable) == 1 and snapshot.has_unseen else None
     stalled: dict[tuple[str, str], Quote] = {}
     for node, row in snapshot.traffic:
         peer = snapshot.node_at.get(row["peer"], lost)
@@ -38,41 +37,10 @@ def cut_link(snapshot: HangSnapshot) -> Iterator[Signal]:
     yield snapshot.signal(signals.LINK_CUT, quotes, values, nodes=culprits)
 
 
-def exited_ranks(snapshot: HangSnapshot) -> Iterator[Signal]:
-    """Only ranks whose node was watched: the others' nodes may just not have been named."""
-    unseen, trees = set(snapshot.unseen), snapshot.process_trees
-    gone = {node: own for node, tree in trees if (own := unseen & _expected_ranks(tree))}
-    unplaced = unseen.difference(*gone.values())
-    without_workers = [node for node, tree in trees if not tree["workers"] and node not in gone] or snapshot.empty_nodes
-    per_node = max(Counter(rank.node for rank in snapshot.ranks).values())
-    if unplaced and len(unplaced) == per_node * len(without_workers) and not snapshot.unreachable:
-        gone |= dict.fromkeys(without_workers, unplaced)
-    if not gone:
-        return
-    ranks = sorted(set().union(*gone.values()))
-    who = f"{name_ranks(ranks)} on {name_nodes(gone, 4)}"
-    launcher_lives = gone.keys() <= {node for node, tree in trees if tree["is_launcher"]}
-    text = f"there is no process for {who}{', and the launcher there still runs' if launcher_lives else ''}"
-    values: signals.Values = {"who": who, "launcher_lives": launcher_lives, "starting": snapshot.starting}
-    yield snapshot.signal(signals.RANK_GONE, [Quote("processes", None, text)], values, nodes=gone, ranks=ranks)
-
-
-def _expected_ranks(tree: ProcessTree) -> set[int]:
-    size = tree["local_size"] or 0
-    firsts = [
-        worker["rank"] - worker["local_rank"]
-        for worker in tree["workers"]
-        if worker["rank"] is not None and worker["local_rank"] is not None
-    ]
-    if not tree["workers"] and tree["node_rank"] is not None:
-        firsts = [tree["node_rank"] * size]
-    return set(range(firsts[0], firsts[0] + size)) if firsts else set()
-
-
 def waiting_rendezvous(snapshot: HangSnapshot) -> Iterator[Signal]:
     """For launchers that have no workers. Nothing, unless they all wait in the rendezvous."""
     trees = snapshot.process_trees
-    if not all(_in_rendezvous(snapshot, node, tree["pid"]) for node, tree in trees):
+    if not all(_in_rendezvous(snapshot, node, tree) for node, tree in trees):
         return
     wanted = max(tree["min_nodes"] or 0 for _, tree in trees)
     text = f"the rendezvous on {name_nodes(node for node, _ in trees)} is waiting"
@@ -97,11 +65,11 @@ def waiting_rendezvous(snapshot: HangSnapshot) -> Iterator[Signal]:
     yield snapshot.signal(signals.NODE_MISSING, quotes, values, nodes=absent)
 
 
-def _in_rendezvous(snapshot: HangSnapshot, node: str, pid: int) -> bool:
-    watch, known = snapshot.watches[node], snapshot.stacks[node]
+def _in_rendezvous(snapshot: HangSnapshot, node: str, tree: ProcessTree) -> bool:
+    watch, known, pid = snapshot.watches[node], snapshot.stacks[node], tree["pid"]
     if stacks := [known[sample["stack"]] for sample in watch["looks"].get(str(pid), []) if sample["stack"] in known]:
         return all(stack.has("_rendezvous") or stack.has("create_handler") for stack in stacks)
-    return any(row["is_store"] for row in watch["traffic"] or [])
+    return not tree.get("has_started") and any(row["is_store"] for row in watch["traffic"] or [])
 
 
 def unanswered_connections(snapshot: HangSnapshot, context: list[Quote]) -> Iterator[Signal]:

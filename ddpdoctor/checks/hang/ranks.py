@@ -57,6 +57,7 @@ class Rank:
     exchanged: bool = False  # it sent data to other ranks, or received some
     waits_in: str | None = None  # the call in which it waited for the whole time
     helpers: Sequence[int] = ()  # the ids of its child processes
+    local_number: int | None = None
 
     @property
     def on_gpu(self) -> bool:
@@ -120,7 +121,16 @@ def read_rank(node: str, worker: Worker, watch: Watch, stacks: dict[int | None, 
     seen = holders if in_gil_thread else own if len(own) > 1 else []
     names = node, worker["pid"], worker["rank"], worker["backend"]
     busy = is_busy(states, used, watch["seconds"])
-    return Rank(*names, states, blocked_in, seen, busy, in_gil_thread, helpers=worker["helpers"])
+    return Rank(
+        *names,
+        states,
+        blocked_in,
+        seen,
+        busy,
+        in_gil_thread,
+        helpers=worker["helpers"],
+        local_number=worker["local_rank"],
+    )
 
 
 def is_busy(states: Sequence[str], cpu_seconds: float, seconds: float) -> bool:
@@ -184,8 +194,12 @@ def who(ranks: Sequence[Rank]) -> str:
     numbers = [rank.number for rank in ranks if rank.number is not None]
     if len(numbers) == len(ranks):
         names = name_ranks(numbers)
+    elif len(ranks) > 1:
+        names = count(len(ranks), "rank")
+    elif ranks[0].local_number is None:
+        names = f"process {ranks[0].pid}"
     else:
-        names = f"process {ranks[0].pid}" if len(ranks) == 1 else count(len(ranks), "rank")
+        names = f"local rank {ranks[0].local_number}"
     return f"{names} on {name_nodes((rank.node for rank in ranks), 4)}"
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ddpdoctor.agent.hang_records import MAX_BYTES
-from ddpdoctor.agent.hang_watch import Sample, SampledFrame, Watch
+from ddpdoctor.agent.hang_watch import ENDED_STATES, Sample, SampledFrame, Watch
 from ddpdoctor.agent.protocol import Measurements
 from ddpdoctor.checks.hang.result import SavedRecord
 from ddpdoctor.read.measurements import validate
@@ -93,7 +93,7 @@ def cover_all_ranks(records: list[Record], watches: Mapping[str, Watch]) -> bool
 
 
 def _has_ended(watch: Watch, pid: int) -> bool:
-    return all(sample["state"] in ("", "Z", "X") for sample in watch["looks"].get(str(pid), [])[-1:])
+    return all(sample["state"] in ENDED_STATES for sample in watch["looks"].get(str(pid), [])[-1:])
 
 
 def lend_stacks(records: list[Record], watches: Mapping[str, Watch]) -> None:

@@ -16,6 +16,7 @@ class SavedRecord(TypedDict):
 
 class HangResult(TypedDict):
     hidden: dict[str, int]  # node: how many launchers there belong to other users
+    addresses: dict[str, list[str]]  # of each node, with or without a job
     watch: dict[str, Watch]
     reached: dict[str, dict[str, bool]]  # node: peer: whether a new connection worked
     records: list[SavedRecord]  # none unless the job runs under `ddpdoctor watch`

@@ -12,6 +12,7 @@ class Values(TypedDict, total=False):
     seconds: Annotated[int, "how long the job was watched"]
     waiting: Annotated[str, "what the waiting ranks do, as a clause"]
     who: Annotated[str, "the culprits, in words"]
+    exited: Annotated[str, "that the culprits have exited, as a clause"]
     odd: Annotated[str, "what the culprits do, as a clause"]
     pid: Annotated[int, "the first culprit's process id"]
     pid_node: Annotated[str, "the first culprit's node"]
@@ -57,7 +58,8 @@ DIFFERENT_WAITS = of_ranks("hang.different-waits", "all ranks wait, but at diffe
 RAS_SILENT = of_ranks("hang.ras-silent", "NCCL gets no answer from a process")
 RAS_BEHIND = of_ranks("hang.ras-behind", "NCCL counts fewer collectives on some ranks")
 SAME_WAIT = of_job("hang.same-wait", "all ranks wait at the same line", "on_gpu in_collective counts_differ")
-RANK_GONE = of_job("hang.rank-gone", "ranks wait for one that has no process", "who launcher_lives starting")
+RANK_GONE = of_job("hang.rank-gone", "ranks wait for one that has no process", "who exited launcher_lives starting")
+RANK_EXITED = of_job("hang.rank-exited", "a rank has exited, and the others were not seen to wait for it", "who exited")
 LINK_CUT = of_job(
     "hang.link-cut",
     "data between two nodes is sent again and again without an answer",
@@ -73,6 +75,10 @@ SAME_NODE_RANK = of_launchers("hang.same-node-rank", "two waiting launchers have
 NO_JOB = note("hang.no-job", "no training job runs on a node")
 OTHER_USER = note("hang.other-user", "a job belongs to another user")
 NO_WORKERS = note("hang.no-workers", "the job is starting or ending")
+ALL_EXITED = note("hang.all-exited", "all ranks that were looked at have exited")
+LOST_RANK = note("hang.lost-rank", "the job runs on without some of its ranks")
+RESTARTED = note("hang.restarted", "a launcher replaced its workers while they were watched")
+NO_NUMBERS = note("hang.no-numbers", "the global ranks of some processes are unknown")
 UNDECIDED = note("hang.undecided", "the job showed neither progress nor a rank to blame", "all_seen")
 NOT_SEEN = note("hang.not-seen", "some ranks are on none of the watched nodes")
 NO_STACKS = note("hang.no-stacks", "Python stacks could not be read", "obstacle")

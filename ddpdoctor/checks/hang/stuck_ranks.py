@@ -80,7 +80,7 @@ def all_waiting(snapshot: HangSnapshot) -> Iterator[Signal]:
         return  # a job that is bound by its GPUs spends nearly all its time waiting for them, too
     if different := _different_waits(snapshot):
         yield different
-    if snapshot.unseen:
+    if snapshot.has_unseen:
         return  # the wait may be for a rank that was not watched
     yield from unanswered_connections(snapshot, [])
     if not different:
@@ -103,7 +103,7 @@ def _different_waits(snapshot: HangSnapshot) -> Signal | None:
     values: signals.Values = {
         "parting": left or stayed or "none",
         # On a GPU, ranks that made the same calls may still come to rest at different lines.
-        "sure": len(rest) == 1 and not snapshot.on_gpu and not snapshot.unseen,
+        "sure": len(rest) == 1 and not snapshot.on_gpu and not snapshot.has_unseen,
         "sides": f"{describe(most)}; {describe(rest[0])}",
     }
     # Without a majority, the side that has left the loop is the odd one.

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from math import inf
 from urllib.parse import parse_qs
 
-from ddpdoctor.agent.hang_jobs import LAUNCHER, RANK_VARIABLES
+from ddpdoctor.agent.hang_processes import LAUNCHER
+from ddpdoctor.agent.hang_settings import RANK_VARIABLES
 from ddpdoctor.read.record.numbers import MAX_RANKS
 from ddpdoctor.watch.processes.tracked import Tracked
 

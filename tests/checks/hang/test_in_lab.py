@@ -1,6 +1,5 @@
 """`ddpdoctor hang` on real torchrun jobs, each on hosts with their own network and processes."""
 
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -167,15 +166,6 @@ def test_several_jobs_and_none():
         assert answer(hang(lab, "--pid", pids["train"])) == ("job.slow-rank", "confirmed", ["n1"], [0])
         assert hang(lab, "--pid", f"n1:{pids['all_reduce']}").status == 0
         assert "no process of a training job" in hang(lab, "--pid", 1).stderr
-
-
-def test_spawned_ranks_are_named_by_process():
-    with Lab(1, sshd=False) as lab:
-        lab["n1"].start([sys.executable, TRAIN.with_name("spawned.py")]).wait_for("settled", 250)
-        lab.wait_until_blocked(1)
-        result = lab.ddpdoctor("hang", "--watch", 2, "--format", "json", on=lab["n1"])
-        assert answer(result) == ("job.slow-rank", "likely", ["n1"], [])
-        assert re.fullmatch(r"1 rank waits in barrier at \S+; process \d+ on n1 is in work at \S+", title(result))
 
 
 def test_through_slurm_and_through_peers():

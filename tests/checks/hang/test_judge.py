@@ -5,8 +5,9 @@ import pytest
 
 from ddpdoctor.agent.hang_stacks import describe_line
 from ddpdoctor.checks.hang.divergence import divergence
+from ddpdoctor.checks.hang.grouping import group_jobs
 from ddpdoctor.checks.hang.judge import analyze_hang
-from ddpdoctor.checks.hang.measure import HangOptions, choose_job, group_jobs
+from ddpdoctor.checks.hang.measure import HangOptions, choose_job
 from ddpdoctor.checks.hang.ranks import Stack
 from ddpdoctor.model import RankState
 from ddpdoctor.model.errors import InputError
@@ -299,7 +300,8 @@ def test_advice_is_added_to_gaps_and_notes(rulebook, on_one_node):
         .details.gaps[0]
         .endswith("data.py:41. Use --watch SECONDS to look for longer than a step takes.")
     )
-    undecided, unseen = on_one_node([ASLEEP] * 3, **FOURTH_IS_GONE).details.gaps
+    fourth_is_elsewhere = [process_tree(workers=map(worker, range(3)), world_size=4, local_size=3)]
+    undecided, unseen = on_one_node([ASLEEP] * 3, families=fourth_is_elsewhere).details.gaps
     assert undecided.endswith("data.py:41.")
     assert unseen.startswith("Not seen: rank 3. Name all of the job's nodes")
     other_user, no_job = judge(
