@@ -16,6 +16,7 @@ BINARY_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin", ".distcp", ".
 NULS_BETWEEN_LETTERS = re.compile(r"(?:[ -~]\0{1,3}){16}")
 ISO_2022_SHIFT = "\x1b$"
 MAX_CUT_BYTES = 4  # that are invalid merely because a file was cut at both ends
+MAX_INVALID_SHARE = 0.25
 CHECKED_BYTES = 1 << 20
 TEXT_SUFFIXES = (".log", ".out", ".err", ".txt")
 CONVERT = "Convert it: iconv -f ENCODING -t UTF-8 FILE > utf8.log (`file FILE` guesses the encoding)"
@@ -34,16 +35,17 @@ def is_binary(source: Source) -> bool:
 
 
 def encoding_fault(data: bytes) -> str | None:
-    """Says so if a text is in another encoding, judged by its start. It is read like any other, for its ASCII.
+    """Says so if a text is in an encoding that may hide a failure, judged by its start.
 
-    Processes that share a file cut each other's characters, but then most characters beyond ASCII are still valid.
+    Failures are printed in ASCII, so a log in Latin-1 or GBK hides none. Processes that share a file cut each other's
+    characters, but then most characters beyond ASCII are still valid.
     """
     data = data[:CHECKED_BYTES]
     text = decode(data)
     invalid = text.count("\ufffd") - data.count("\ufffd".encode())
     valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
     looks_like_ascii = ISO_2022_SHIFT in text or NULS_BETWEEN_LETTERS.search(text, 0, HEAD_BYTES)
-    if invalid <= max(MAX_CUT_BYTES, valid) and not looks_like_ascii:
+    if invalid <= max(MAX_CUT_BYTES, valid, len(text) * MAX_INVALID_SHARE) and not looks_like_ascii:
         return None
     return f"its encoding is not understood (it is neither UTF-8 nor UTF-16 with a byte order mark). {CONVERT}"
 

@@ -21,6 +21,7 @@ from ddpdoctor.read.stream import MAX_IN_MEMORY_BYTES, READ_ERRORS, ExpansionLim
 MAX_RECORDS = 3_000_000
 MAX_VALUES = 15_000_000  # lines and values together, which can be counted before anything is parsed
 MAX_LOGS = 20_000
+MAX_PLAIN_BYTES = 16 << 20  # of what the reader of plain logs unpacks too, far faster but without its times
 # Datadog, Logs Insights, gcloud and Loki.
 NEWEST_FIRST = re.compile(r'Date"?,.*Content|"type": ?"log"|@message|insertId|"resultType"|"line": ?"|tsNs')
 LOG = "log"  # the name of one that has no host or stream
@@ -32,15 +33,18 @@ def convert(source: Source, form: Form, limit: ExpansionLimit) -> Iterator[Sourc
     """What keeps an export from being read whole is written into a file's header, and so reaches a bundle too."""
     kind = type(source)  # what is in a redacted bundle stays redacted
     gaps: list[str] = []
-    data = _content(source, gaps)
+    has_lines = form == "stamped" or (form == "json" and re.match(rb"\{.*\}\r?\n", source.head))
+    is_plain = has_lines and _reads_as_plain_log(source)
+    most = MAX_PLAIN_BYTES if is_plain else MAX_IN_MEMORY_BYTES
+    data = _content(source, gaps, most)
     files: Iterable[tuple[str, bytes]] = [(LOG, b"")]
     try:
-        if len(data) <= MAX_IN_MEMORY_BYTES:
+        if len(data) <= most:
             files = _files(source, form, data, gaps, limit)
-        elif form == "stamped" or (form == "json" and re.match(rb"\{.*\}\r?\n", source.head)):
+        elif has_lines:
             yield kind(source.name, _Resumed(data, source))  # the reader of plain logs takes any size
             gap = f"it is over {MAX_IN_MEMORY_BYTES >> 20} MB, so it was only searched as plain text. {SHORTER}"
-            files = [] if _reads_as_plain_log(source) else [(LOG, converted.write([], gaps=[gap]))]
+            files = [] if is_plain else [(LOG, converted.write([], gaps=[gap]))]
         else:
             raise Unreadable(f"it is over {MAX_IN_MEMORY_BYTES >> 20} MB. {SHORTER}")
     except Unreadable as error:
@@ -50,11 +54,11 @@ def convert(source: Source, form: Form, limit: ExpansionLimit) -> Iterator[Sourc
         yield kind(f"{source.name}/{name}", io.BytesIO(content))
 
 
-def _content(source: Source, gaps: list[str]) -> bytes:
-    """Stops soon after the limit."""
+def _content(source: Source, gaps: list[str], most: int) -> bytes:
+    """Stops soon after `most` bytes."""
     content = io.BytesIO()
     try:
-        while content.tell() <= MAX_IN_MEMORY_BYTES and content.write(source.read(1 << 20)):
+        while content.tell() <= most and content.write(source.read(1 << 20)):
             pass
     except READ_ERRORS as error:
         gaps.append(f"read only in part: {error}")
@@ -130,8 +134,11 @@ def _has_times(source: Source, form: Form) -> bool:
 
 
 def _reads_as_plain_log(source: Source) -> bool:
-    """Whether its lines are records that the reader of plain logs unpacks, with the oldest first."""
-    times = [record.time for record in map(record_in, decode(source.head).split("\n")) if record and record.time]
+    """Whether its lines are records that the reader of plain logs unpacks: of one writer, with the oldest first."""
+    records = list(filter(None, map(record_in, decode(source.head).split("\n"))))
+    if any(record.host or record.stream for record in records):
+        return False
+    times = [record.time for record in records if record.time]
     return len(times) > 1 and sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) >= 0
 
 

@@ -47,6 +47,8 @@ NAMES: dict[Role, tuple[str, ...]] = {
 ROLES = {name: (role, place) for role, names in NAMES.items() for place, name in enumerate(names)}
 MAX_DEPTH = 4
 HOST = re.compile(r"(?!localhost\b)(\w[\w.-]{0,252})(?::\d+)?")
+# In Graylog `source` is the host. Elsewhere it is a file, a stream or a language.
+NUMBERED_HOST = re.compile(r"(?!python)[a-z][a-z_-]{0,60}\d[\w-]{0,60}(?:\.[\w-]{1,60}){0,6}(?<!\.py)")
 LOG_FILE = re.compile(r"/\S{1,400}\.(?:log|out|err|txt)")
 LABEL = re.compile(r"""(?<![\w.])([\w.]{1,60})["']?(?::|=)\s?["']?([\w.-]{1,253})""")
 ISO_TIME = re.compile(
@@ -126,6 +128,8 @@ def _search(fields: Mapping[str, Any], parent: str, depth: int, found: dict[Role
                 _search(value, key, depth + 1, found)
         elif known := ROLES.get(plain_name(key, parent)):
             role, place = known
+            if key == "source" and NUMBERED_HOST.fullmatch(str(value)):
+                role, place = "host", len(NAMES["host"])
             if role == "labels":
                 if depth < MAX_DEPTH:
                     _search(_host_labels(str(value)), "", MAX_DEPTH, found)

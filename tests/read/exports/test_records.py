@@ -176,6 +176,7 @@ def test_the_message_in_which_a_download_broke_off(explain_file):
 
 def test_beyond_the_limit_of_size(explain_file, tmp_path, monkeypatch):
     monkeypatch.setattr(convert, "MAX_IN_MEMORY_BYTES", 5000)
+    monkeypatch.setattr(convert, "MAX_PLAIN_BYTES", 1000)
     with pytest.raises(InputError, match=r"a\.json: could not be read: it is over .* Export a shorter time"):
         explain_file("a.json", WITH_HOSTS["loki.json"](entries_of({"n2": TRAINS * 9})))
     newest_first = explain_file("a.json", WITH_HOSTS["logcli.jsonl"](entries_of({"n2": TRAINS * 9})))
@@ -183,6 +184,16 @@ def test_beyond_the_limit_of_size(explain_file, tmp_path, monkeypatch):
     in_order = json_lines({"time": e.iso, "message": e.text} for e in entries_of({"n2": TRAINS * 9 + TRACEBACK}))
     report = explain_file("a.json", in_order)
     assert (report.findings[0].title, report.details.gaps) == (TITLE, [])
+
+
+@pytest.mark.parametrize(
+    ("source", "node"), [("gpu-07", "gpu-07"), ("python3", None), ("fit2.py", None), ("stderr", None)]
+)
+def test_a_source_may_be_a_host(source, node, explain_file):
+    content = json_lines(
+        {"timestamp": e.iso, "source": source, "message": e.text} for e in entries_of({"a": TRACEBACK})
+    )
+    assert explain_file("a.json", content).findings[0].evidence[0].node == node
 
 
 def test_an_export_whose_log_is_large(explain_file):
