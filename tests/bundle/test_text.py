@@ -152,6 +152,11 @@ def test_a_gpus_uuid_changes_and_its_start_still_names_it(redact):
     assert [part for part in uuid.split("-")[1:] if part in whole] == []
 
 
+def test_a_kubeflow_users_namespace_is_still_known_as_one(redact):
+    redacted = redact("remote=[job-node-0-0.job.kubeflow-user-mmoreau.svc.cluster.local]:29500")
+    assert ".kubeflow-user-" in redacted and "mmoreau" not in redacted
+
+
 def test_a_range_still_lists_the_same_hosts(redact, redactor):
     for ranges in ("gpu0[08-11,14]", "rack[1-2]n[1-3]", "dgx-[1-4].acme.com"):
         redacted = redact(f"--nodelist={ranges}").partition("=")[2]

@@ -22,6 +22,7 @@ from ddpdoctor.read.names import CERTAIN_HOST, POSSIBLE_HOST
 
 SHORTEST_USER = 3  # a shorter name is replaced only where it is plainly a user's
 SHORTEST_HOST_PREFIX = 3  # `gpu01` makes a host of `gpu07`, but `n1` none of `n4`
+KUBEFLOW_NAMESPACE = "kubeflow-user-"  # which tells the diagnosis that the pods have sidecars
 
 _NAME = re.compile(r"(?=.*[a-z])[a-z0-9](?:[a-z0-9_.-]{0,251}[a-z0-9])?")
 _FILE = re.compile(r".+\.(?:py|sh|txt|log|out|err|ya?ml|json|cpp|cc|h|so|pt|service|socket|slice|scope|timer|mount)")
@@ -177,6 +178,8 @@ class NameReplacer:
     def _label(self, label: str) -> str:
         if label in GENERIC or label in self.kept:
             return label
+        if label.startswith(KUBEFLOW_NAMESPACE):
+            return KUBEFLOW_NAMESPACE + self._letters(label)
         if role := _WITH_ROLE.fullmatch(label):
             return (role[1] if self.is_word(role[1]) else self._label(role[1])) + role[2]
         if numbered := _NUMBERED.fullmatch(label):
