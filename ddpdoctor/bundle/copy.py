@@ -33,7 +33,7 @@ class Copier:
         if isinstance(source, RedactedSource) or is_report(name, head):
             return
         if is_credentials(source.path or name, source.head):
-            self.left_out.add("credentials", name)
+            self.left_out.add_credentials(name, source.head)
         elif is_record(name, head):
             self._records.append(read_file(source, self.notes))
         elif is_dump(name, source.head):

@@ -57,6 +57,7 @@ class Draft:
         self._copy = folder / "copy"
         self._files = self._size = 0
         self._left_out: list[PassedOver] = []
+        self._credentials: list[str | bytes] = []
         self._notes: list[str] = []
 
     def collect(self, paths: Sequence[str | Path], progress: Progress | None = None) -> Evidence:
@@ -71,7 +72,7 @@ class Draft:
             take_saved_groups(copier.notes, copier.left_out)
             redacted = r"\g<bundle>: left out, since it is a redacted bundle"
             self._notes += [STAND_IN_NOTE.sub(redacted, note) for note in copier.notes]
-            self._left_out = copier.left_out.groups()
+            self._left_out, self._credentials = copier.left_out.groups(), copier.left_out.credentials
             writer.list_omissions(self._left_out, self._notes)
         self._files, self._size = len(writer.manifest.inputs), writer.size
         collector.notes[:0] = [*self._notes, *map(SavedGroup.of, self._left_out)]
@@ -92,6 +93,7 @@ class Draft:
         report, measured = diagnosis.report, diagnosis.measured
         whole = self._folder / "bundle"
         if redactor:
+            inputs.learn_credentials(self._credentials, redactor)
             learn_from(diagnosis.evidence, report, redactor)
             diagnosis.evidence.clear()
             gc.collect()  # what the analysis made of it refers to itself

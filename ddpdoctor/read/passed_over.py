@@ -41,6 +41,7 @@ WORDING = {
     "secret": "the Kubernetes Secrets in",
 }
 MAX_NAMES = 20
+MAX_CREDENTIAL_FILES = 100
 NAMES_IN_A_LINE = 3
 LINE_CHARACTERS = 60  # of names, unless the first alone is longer
 NOTE_START = "Passed over, "
@@ -51,9 +52,16 @@ class Tally:
     def __init__(self) -> None:
         self._counts: dict[str, int] = defaultdict(int)
         self._names: dict[str, list[str]] = defaultdict(list)
+        self.credentials: list[str | bytes] = []  # each file's path, or else its start
 
     def add(self, reason: Reason, *names: str) -> None:
         self._add(reason, len(names), names)
+
+    def add_credentials(self, name: str, path_or_start: str | bytes) -> None:
+        """Redaction learns their secrets, since a log may show one without a label."""
+        self.add("credentials", name)
+        if len(self.credentials) < MAX_CREDENTIAL_FILES:
+            self.credentials.append(path_or_start)
 
     def add_from(self, reason: Reason, folder: str, files: list[str]) -> None:
         """Quick for thousands of files, and for thousands of folders."""

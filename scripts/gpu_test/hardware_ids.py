@@ -1,4 +1,4 @@
-"""Hides what tells one card from another, which ddpdoctor's own redaction keeps."""
+"""Hides what tells one card from another, in every file. ddpdoctor's own redaction keeps serial numbers."""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
 """What a bundle never holds."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ddpdoctor.bundle.kubernetes_secrets import remove_secrets, without_secrets
+from ddpdoctor.bundle.redact.redactor import new_redactor
 from ddpdoctor.model import PassedOver
 from ddpdoctor.read.bundle_layout import MANIFEST
 from ddpdoctor.read.credentials import is_credentials
@@ -52,6 +54,23 @@ def test_credential_files_are_left_out_and_listed(way, rulebook, tmp_path):
     assert (saved.files, sum(group.count for group in saved.left_out)) == (1, len(CREDENTIALS))
     listed = json.loads(zipfile.ZipFile(saved.path).read(MANIFEST))["passed_over"]
     assert listed[-1]["reason"] == "credentials"
+
+
+@pytest.mark.parametrize("way", ["folder", "gztar", "named"])
+def test_their_secrets_are_replaced_where_a_log_shows_them_bare(way, rulebook, tmp_path):
+    secrets = ["ottersaffron", "4f1c9e07a2b8", "tundra-falcon", "ember7willow"]
+    files = {
+        ".env": f"DB_PASSWORD={secrets[0]}\nOTHER_PASSWORD=nowhere-else\nRUN=baseline\n",
+        "wandb_api_key": f"{secrets[1]}\n",
+        "secrets.yaml": f"password: {secrets[2]}\n",
+        "login.txt": f"machine db.example.org login ada password {secrets[3]}\n",
+        "train.log": f"{TRAINS}baseline: cannot use {', '.join(secrets)}\n",
+    }
+    job, redactor = write(tmp_path / "job", files), new_redactor(rulebook)
+    paths = [job / name for name in files] if way == "named" else [packed(job, way)]
+    text = everything_in(save(rulebook, paths, tmp_path / "b.zip", redactor).path)
+    assert re.search(r"baseline: cannot use (secret-\d(, |\n)){4}", text)
+    assert redactor.secrets == 4
 
 
 @pytest.mark.parametrize("kind", CONTENTS)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import pickle
 import pickletools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -25,7 +27,7 @@ from ddpdoctor.read.record.files import read_file
 from ddpdoctor.read.record.layout import Record
 from ddpdoctor.read.record.names import is_record
 from ddpdoctor.read.safe_pickle import UnsafeOrDamaged, load_plain
-from ddpdoctor.read.stream import Source
+from ddpdoctor.read.stream import HEAD_BYTES, Source
 from ddpdoctor.read.unwrap import JOINED, unwrap
 
 # Saved in place of a damaged dump, which cannot be redacted. That a rank's dump is damaged is evidence too.
@@ -59,6 +61,16 @@ def learn(source: Source, redactor: Redactor) -> None:
             if piece.as_written:  # lines may have been joined that were not wrapped
                 redactor.learn_secrets(piece.as_written)
             tail = piece.text[-OVERLAP:].partition("\n")[2] or piece.text[-OVERLAP:]
+
+
+def learn_credentials(files: Iterable[str | bytes], redactor: Redactor) -> None:
+    """Of files that are left out, each given by its path or its start."""
+    for file in files:
+        if isinstance(file, bytes):
+            redactor.learn_unsent_secrets(decode(file))
+        elif os.path.isfile(file):
+            with suppress(OSError), open(file, "rb") as content:
+                redactor.learn_unsent_secrets(decode(content.read(HEAD_BYTES)))
 
 
 def redacted(source: Source, redactor: Redactor, notes: list[str]) -> Iterator[bytes]:

@@ -43,7 +43,7 @@ class Redactor:
 
     @property
     def secrets(self) -> int:
-        return self._secrets.count
+        return len(self._secrets.met)
 
     def learn(self, text: str, *, is_python: bool = False) -> None:
         for kind, found in find_names(_without_escapes(self._without_secrets(text, is_python))):
@@ -51,6 +51,14 @@ class Redactor:
 
     def learn_secrets(self, text: str) -> None:
         self._without_secrets(text)
+
+    def learn_unsent_secrets(self, text: str) -> None:
+        """They count as replaced only once another text has them. A file with a single word holds a token."""
+        words = text.split()
+        for secret in (
+            words if len(words) == 1 and "=" not in text else (each.value for each in self._finder.find(text))
+        ):
+            self._secrets.add(secret)
 
     def text(self, text: str, *, is_python: bool = False) -> str:
         text = _without_escapes(self._secrets.replace(self._without_secrets(text, is_python)))

@@ -20,7 +20,7 @@ from ddpdoctor.read.passed_over import Reason, Tally
 from ddpdoctor.read.record.names import is_temporary
 from ddpdoctor.read.sources import File, unreadable_note
 
-NEVER_READ: dict[Kind, Reason] = {"credentials": "credentials", "binary": "binary", "source": "code"}
+NEVER_READ: dict[Kind, Reason] = {"binary": "binary", "source": "code"}
 MAY_HAVE_RUN: dict[Kind, Reason] = {"python": "code", "script": "launch", "config": "launch"}
 BUNDLED = INPUTS.replace("/", os.sep)
 SAMPLED: tuple[Kind, ...] = ("unknown", "table", "page", "config")
@@ -93,7 +93,7 @@ class ByName:
             self._unopened_programs += len(files)
             for file in sorted(files):
                 if kind != "python" and has_credentials_name(file):
-                    self._passed_over.add("credentials", folder.name + file)
+                    self._passed_over.add_credentials(folder.name + file, folder.path + file)
                 else:
                     self.programs.append(Held(folder.name + file, kind, MAY_HAVE_RUN[kind], folder.path + file))
 
@@ -103,7 +103,7 @@ class ByName:
             if is_temporary(path):
                 continue
             if has_credentials_name(name):
-                self._passed_over.add("credentials", name)
+                self._passed_over.add_credentials(name, path)
                 continue
             try:
                 status = os.stat(path)

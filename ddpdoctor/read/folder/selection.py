@@ -140,6 +140,8 @@ class Selection:
             self._aside += hold(otherwise=self._take)
         elif fate == "writing":
             self._writings += hold()
+        elif reason == "credentials":
+            self._passed_over.add_credentials(source.name, source.head)
         elif text and (text.is_output or not self._siblings.is_full):
             for held in hold(otherwise=self._take if text.is_output else None):
                 self._siblings.add(held, text)
@@ -183,7 +185,7 @@ class Selection:
 
     def _take_unless_credentials(self, source: Source) -> None:
         if is_credentials(self._roots.inner(source.name), source.head):
-            self._passed_over.add("credentials", source.name)
+            self._passed_over.add_credentials(source.name, source.head)
         else:
             self._take(source, is_output=False)
 

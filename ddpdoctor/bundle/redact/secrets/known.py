@@ -27,17 +27,21 @@ class KnownSecrets:
         self._is_word = is_word
         self._numbers: dict[str, int] = {}  # of each spelling
         self._followed: dict[str, list[str]] = defaultdict(list)  # by a literal that each holds
-        self.count = 0
+        self._count = 0
+        self.met: set[int] = set()  # the numbers of those that were given a stand-in
+
+    def add(self, secret: str) -> None:
+        if secret not in self._numbers and self._count < MAX_TOLD_APART:
+            self._count += 1
+            self._numbers[secret] = self._count
+            if self._count <= MAX_FOLLOWED and len(secret) <= LONGEST_FOLLOWED:
+                self._follow(secret)
 
     def stand_in(self, secret: str) -> str:
-        if secret not in self._numbers:
-            if self.count >= MAX_TOLD_APART:
-                return "secret-0"
-            self.count += 1
-            self._numbers[secret] = self.count
-            if self.count <= MAX_FOLLOWED and len(secret) <= LONGEST_FOLLOWED:
-                self._follow(secret)
-        return f"secret-{self._numbers[secret]}"
+        self.add(secret)
+        number = self._numbers.get(secret, 0)
+        self.met.add(number)
+        return f"secret-{number}"
 
     def replace(self, text: str) -> str:
         present = self._search.present_in(text.encode(errors="replace")) if self._followed else []

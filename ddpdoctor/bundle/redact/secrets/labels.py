@@ -43,7 +43,7 @@ ABOUT = _words(
     log go cc cpp h items"""
 )
 _PASSWORD = re.compile(
-    r".*(?:password|passwd|passphrase|passcode)s?|.*pwd|pw|(?:ssh|db|pg|my|user|admin|store|key)pass"
+    r".*(?:password|passwd|passphrase|passcode)s?|.*pwd|pw|(?:ssh|db|pg|my|user|admin|store|key|bind|root)(?:pass|pw)"
 )
 _NOT_A_PASSWORD = _words(
     "forward backward fwd bwd first second last single one two multi per each this next compiler graph grad test tests "
