@@ -12,13 +12,14 @@ from ddpdoctor.bundle.redact.secrets.looks import is_prose, is_unlike_a_word
 from ddpdoctor.bundle.redact.secrets.text import Span
 from ddpdoctor.bundle.redact.secrets.values import PROGRAMS, QUOTES, ValueReader
 
-_TYPE = r"(?:[A-Za-z_][\w.]{0,40}(?:\[[\w\[\], .|]{1,60}\])?(?: ?\| ?\w{1,20}){0,3} += +|str=)"
+_TYPE = r"(?:[A-Za-z_][\w.]{0,40}(?:\[[^\n]{1,120}?\])?(?: ?\| ?\w{1,20}){0,3} += +|str=)"
 _JOIN = re.compile(
     r"""(?:(?P<quote>["'])\]?|[`\]]|\*\*|__)?(?: \([^()\n]{1,40}\))?(?: \[[^\[\]\n]{1,40}\](?=:))?"""
     rf"""(?:(?P<equals>: *{_TYPE}|[ \t]{{0,80}}(?:=>|<<<|[=!]= ?(?=["'])|[:?+]?=(?!= )|->)[ \t]{{0,80}})"""
     r"|(?P<colon> {0,80}:(?!:|//)(?:\*\*(?= ))?[ \t]{0,200})"
     r"|(?P<table> \.{3,200} +|[ \t]{0,80}[|\u2502][ \t]{1,80}))(?:\\ ?\n[ \t]*)?"
 )
+_ASSIGNS_STRING = re.compile(r""" = ["']""")  # to PowerShell's or Perl's `$password`
 _STARTS_LINE = re.compile(r"""[ \t]*(?:[-*] +)*["']?""")
 _NAME_OF_PAIR = re.compile(r"""(?i)(?<![\w-])(?:parameter)?(?:name|key)["']?[ \t]*[:=][ \t]*["']?$""")
 _SETS = re.compile(r"\b(?:ENV|ARG|setenv|pushenv|setx|set|config|define|SetEnv)(?: +-[\w-]+)* +$")
@@ -43,7 +44,7 @@ class LabelledValue:
     def secrets(self) -> Iterator[Span]:
         before, plain = self._before, self._text.plain
         is_quoted = before.endswith(QUOTES) and plain.startswith(before[-1], self._end)
-        if before.endswith(("$", "${")):
+        if before.endswith(("$", "${")) and not _ASSIGNS_STRING.match(plain, self._end):
             return self._default_of_variable()
         if join := _JOIN.match(plain, self._end):
             if join["equals"]:
