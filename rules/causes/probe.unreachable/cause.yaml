@@ -23,7 +23,7 @@ fixes:
   - if: {where: {via: slurm, lost: true}}
     text: See whether Slurm still reaches the node.
     command: scontrol show node {{first}}
-  - if: {where: {via: kubernetes, lost: true}}
+  - if: {where: {via: kubernetes, scheduler: kubernetes, lost: true}}
     text: See whether the pod was evicted or restarted, and whether its machine is ready.
     command: kubectl describe pod {{first}}
   - if: {where: {lost: true}}
