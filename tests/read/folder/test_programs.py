@@ -30,7 +30,8 @@ CASES = {
         {},
         {"launch.py": "", "utils.py": ""},
     ),
-    "the usual script, if nothing names one": (SILENT_LOG, {"train.py": ""}, {"debug.py": "", "tools/main.py": ""}),
+    "a ticket's only script": (SILENT_LOG, {"train.py": ""}, {}),
+    "a source tree of which nothing is named": (SILENT_LOG, {}, {"train.py": "", "debug.py": "", "tools/main.py": ""}),
     "a module": (
         {"commands.txt": "torchrun --nnodes=2 -m app.fit\n", **SILENT_LOG},
         {"app/fit.py": ""},
