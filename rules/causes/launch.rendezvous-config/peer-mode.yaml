@@ -8,7 +8,7 @@ suggested_by:
       Neither holds here, so every node would wait for a store that none opens.
   - signal: peer.absent
     where: {other_id: {known: true}}
-    weight: 55
+    weight: 60
     title: "The job lacks {{absent}}, and {{other_id}} called with another --rdzv-id"
     explanation: >-
       torchrun joins only nodes whose ids are equal. If the caller is not another job's, its id is wrong, as when each node
