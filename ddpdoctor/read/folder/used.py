@@ -37,7 +37,7 @@ def used_programs(files: list[Held], shown: Shown, reader: LogReader) -> dict[He
 
 
 def _likely_entries(python: list[Held], *, has_output: bool) -> list[Held]:
-    """Where nothing names the job's script: the only one, as a ticket has it, or in a folder without output, the few."""
+    """Where nothing names the script: the only one, as a ticket has it, or in a folder without output, the few."""
     depth = min((len(file.folders) for file in python), default=0)
     in_use = (file for file in python if not NOT_IN_USE.search("/".join([*file.folders, file.base_name]).lower()))
     top = [file for file in in_use if len(file.folders) == depth]
