@@ -63,6 +63,8 @@ def four_nodes_go_in_four_ways():
     assert (result.status, result.findings()) == (3, [("probe.unreachable", list(plan))])
     assert "answered at first" in result.finding("probe.unreachable")["title"]
     assert passed(result, "ports") == {"n1", "n6"}
+    mtu_rows = [row["detail"] for row in result.report["checks"] if (row["check"], row["node"]) == ("mtu", "n2")]
+    assert mtu_rows == ["the node was lost"]
 
 
 def a_login_is_lost_and_another_is_only_slow():

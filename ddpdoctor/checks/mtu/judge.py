@@ -73,5 +73,5 @@ def _rows(network: Network, tried: list[Attempt], stalled: list[Attempt]) -> Ite
     for node in network.nodes:
         if node in passing:
             yield Check(node, "mtu", "ok", f"packets of full size pass{' on its other paths' if stalled else ''}")
-        elif not stalled:
+        elif not stalled and node not in network.lost:
             yield Check(node, "mtu", "skipped", "there is no peer to send to")
