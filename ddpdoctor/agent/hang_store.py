@@ -9,7 +9,7 @@ from typing import Iterable, TypedDict
 
 from .hang_sockets import Socket, tcp_sockets
 from .netlink import ESTABLISHED, LISTEN
-from .system import ancestors, has_thread, list_folder, read_link
+from .system import ancestors, has_thread, open_files
 
 THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
 MAX_DIALLED_PORTS = 1024
@@ -25,17 +25,12 @@ class Store(TypedDict):
     dialled_ports: list[int]  # all that the tree is connected to, if it is not known which is the store's
 
 
-def _links(pid: int) -> list[str]:
-    """Its open files, as a rule the oldest first."""
-    return [read_link(f"/proc/{pid}/fd/{each}") for each in sorted(list_folder(f"/proc/{pid}/fd"), key=int)]
-
-
 class Connections:
     def __init__(self, pids: Iterable[int]) -> None:
         table = tcp_sockets() or {}
         self.are_known = bool(table)
         by_link = {f"socket:[{inode}]": row for inode, row in table.items()}
-        self._of = {pid: [by_link[link] for link in _links(pid) if link in by_link] for pid in pids}
+        self._of = {pid: [by_link[link] for link in open_files(pid) if link in by_link] for pid in pids}
 
     def established(self, pids: Iterable[int]) -> list[Socket]:
         return [row for pid in pids for row in self._of.get(pid, []) if row.state == ESTABLISHED]

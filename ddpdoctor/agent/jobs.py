@@ -10,7 +10,7 @@ from typing import TypedDict
 
 from . import other_probes
 from .netlink import LISTEN, tcp_table
-from .system import ancestors, environment, list_folder, open_files, process_ids, read_text
+from .system import ancestors, environment, open_files, process_ids, read_text, thread_names
 
 _LAUNCHERS = {"torchrun", "deepspeed", "accelerate", "accelerate-launch"}
 _LAUNCHERS |= {"torch.distributed.run", "torch.distributed.launch", "accelerate.commands.launch"}
@@ -112,7 +112,7 @@ def has_torch(pid: int) -> bool:
 
 def backend_of(pid: int) -> str | None:
     """By a process group's threads. They are not inherited, which tells a rank from the processes that it forked."""
-    names = {read_text(f"/proc/{pid}/task/{thread}/comm") for thread in list_folder(f"/proc/{pid}/task")}
+    names = thread_names(pid)
     return next((kind for start, kind in _BACKEND_THREADS.items() if any(n.startswith(start) for n in names)), None)
 
 

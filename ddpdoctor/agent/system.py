@@ -66,12 +66,16 @@ def environment(pid: int) -> dict[str, str]:
 
 
 def open_files(pid: int) -> list[str]:
-    return [read_link(f"/proc/{pid}/fd/{descriptor}") for descriptor in list_folder(f"/proc/{pid}/fd")]
+    """By their descriptors, and so as a rule the oldest first."""
+    return [read_link(f"/proc/{pid}/fd/{each}") for each in sorted(list_folder(f"/proc/{pid}/fd"), key=int)]
+
+
+def thread_names(pid: int) -> set[str]:
+    return {read_text(f"/proc/{pid}/task/{thread}/comm") for thread in list_folder(f"/proc/{pid}/task")}
 
 
 def has_thread(pid: int, prefix: str) -> bool:
-    threads = list_folder(f"/proc/{pid}/task")
-    return any(read_text(f"/proc/{pid}/task/{thread}/comm").startswith(prefix) for thread in threads)
+    return any(name.startswith(prefix) for name in thread_names(pid))
 
 
 def find_program(name: str) -> str | None:

@@ -8,15 +8,15 @@ import sys
 import time
 from collections.abc import Collection, Iterator
 
+from ddpdoctor.cluster.peer.status import print_status
 from ddpdoctor.cluster.progress import Progress
-from ddpdoctor.model.text import printable
 
 NAMED_NODES = 3
 
 
 class _News(Progress):
     def tell(self, news: str) -> None:
-        print(f"ddpdoctor: {printable(news)}", file=sys.stderr, flush=True)
+        print_status(news)
 
 
 class _Steps(_News):

@@ -11,6 +11,7 @@ import ipaddress
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Literal
 
+from ddpdoctor.agent.connect_guard import FIRST_UNPRIVILEGED_PORT
 from ddpdoctor.agent.protocol import Request
 from ddpdoctor.cluster.peer.identity import JOB_VARIABLE
 from ddpdoctor.cluster.peer.wire import SECRET_VARIABLE
@@ -19,7 +20,6 @@ from ddpdoctor.network.plan import ALL_PAIRS_UP_TO
 
 Proof = Literal["secret", "identity", "none"]
 
-FIRST_UNPRIVILEGED_PORT = 1024
 ADDRESSES_PER_PEER = 10  # its own, Gloo's, and NCCL's for eight interfaces
 SPARE_ENDPOINTS = 4  # for the probe's store, and for a master port that is forwarded
 

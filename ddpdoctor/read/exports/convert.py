@@ -6,13 +6,13 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 
 from ddpdoctor.read.encoding import decode, encoding_fault
 from ddpdoctor.read.exports import Form, converted
 from ddpdoctor.read.exports.fields import Record, record_in
 from ddpdoctor.read.exports.json_records import json_records
-from ddpdoctor.read.exports.order import Writer, logs_of
+from ddpdoctor.read.exports.order import Writer, logs_of, trend
 from ddpdoctor.read.exports.recognise import csv_header, stamped_layout
 from ddpdoctor.read.exports.text_records import csv_records, event_records, stamped_records, yaml_records
 from ddpdoctor.read.exports.writers import describe, name_of
@@ -139,7 +139,7 @@ def _reads_as_plain_log(source: Source) -> bool:
     if any(record.host or record.stream for record in records):
         return False
     times = [record.time for record in records if record.time]
-    return len(times) > 1 and sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) >= 0
+    return len(times) > 1 and trend(times) >= 0
 
 
 class _Resumed(io.BufferedIOBase):

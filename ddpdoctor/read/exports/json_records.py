@@ -51,8 +51,7 @@ def json_records(text: str, gaps: list[str]) -> Iterator[Record]:
             shared = Record("", host=own.host or shared.host, stream=own.stream or shared.stream)
         elif key in NEXT_PAGE:
             has_next_page = value not in ("", "null")
-    if walk.damaged_line:
-        gaps.append(f"its JSON is cut or damaged at line {walk.damaged_line}, so records may be missing")
+    gaps += walk.gaps("records")
     if has_next_page:
         gaps.append("it ends with the token of a next page, so records may be missing. Export all pages")
 

@@ -35,7 +35,7 @@ class JsonWalk:
         self.text = text
         self.path: list[str | int] = []  # the keys and indexes that lead to what was yielded
         self.start = 0  # of what was yielded
-        self.damaged_line: int | None = None  # the first
+        self._damaged_line: int | None = None  # the first
         self._at = self._counted = self._peeked = 0
         self._line = 1
 
@@ -45,6 +45,11 @@ class JsonWalk:
         self._line += self.text.count("\n", low, high) * (1 if position > self._counted else -1)
         self._counted = position
         return self._line
+
+    def gaps(self, content: str) -> list[str]:
+        """Once the walk is over. `content` names what the file holds."""
+        line = self._damaged_line
+        return [f"its JSON is cut or damaged at line {line}, so {content} may be missing"] if line else []
 
     def peek(self) -> Any:
         """The array or object that has just opened. None if it is large or damaged."""
@@ -86,7 +91,7 @@ class JsonWalk:
             else:
                 yield from self._string() if token[1] else self._damage()
         if path:
-            self.damaged_line = self.damaged_line or self.line_at(len(text.rstrip()))
+            self._damaged_line = self._damaged_line or self.line_at(len(text.rstrip()))
 
     def _string(self) -> Iterator[tuple[Kind, str]]:
         value, end = self._decoded(len(self.text))
@@ -102,7 +107,7 @@ class JsonWalk:
         """Saves what there is of a cut string, and goes on with the next line or object."""
         resume = _match(RESUME, self.text, self.start, search=True)
         piece = self.text[self.start : resume.start()].rstrip("\r")
-        self.damaged_line = self.damaged_line or self.line_at(min(self.start, len(self.text) - 1))
+        self._damaged_line = self._damaged_line or self.line_at(min(self.start, len(self.text) - 1))
         self._at = resume.end() if resume[0] == "\n" else resume.start()
         if piece.startswith('"'):
             for cut in range(6):  # it may end within an escape

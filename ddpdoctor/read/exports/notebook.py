@@ -80,8 +80,7 @@ def _cells(text: str, gaps: list[str]) -> list[_Cell]:
         if "traceback" not in error and "ename" in error:
             said = f"{error['ename'].text}: {error.get('evalue', Record('')).text}"
             cells[output[0]].print(Record(said, line=error["ename"].line), output)
-    if walk.damaged_line:
-        gaps.append(f"its JSON is cut or damaged at line {walk.damaged_line}, so output may be missing")
+    gaps += walk.gaps("output")
     return list(cells.values())
 
 

@@ -32,6 +32,11 @@ def logs_of(records: Iterable[Record], *, usually_newest_first: bool) -> dict[Wr
     }
 
 
+def trend(numbers: Iterable[int]) -> int:
+    """How many more of them rise than fall."""
+    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(numbers))
+
+
 def _by_writer(records: Iterable[Record]) -> dict[Writer, list[Message]]:
     """Pages may overlap, so a record with an id is taken once."""
     logs: dict[Writer, list[Message]] = defaultdict(list)
@@ -54,8 +59,7 @@ def _by_writer(records: Iterable[Record]) -> dict[Writer, list[Message]]:
 
 def _direction(messages: list[Message]) -> int:
     """Negative if the newest come first, and 0 if the times do not tell."""
-    times = (message[0].time for message in messages if message[0].time)
-    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times))
+    return trend(message[0].time for message in messages if message[0].time)
 
 
 def _in_order(messages: list[Message], direction: int, usual: int) -> Iterable[Message]:
@@ -102,4 +106,4 @@ def _by_counts(messages: list[Message]) -> int:
     """Positive if the clocks and steps in the lines themselves rise."""
     found = [each for message in messages[:MOST_COMPARED] if (each := COUNTED.search(message[0].text, 0, 200))]
     series = ([int(each[group].replace(":", "")) for each in found if each[group]] for group in (1, 2))
-    return sum((later > earlier) - (later < earlier) for own in series for earlier, later in pairwise(own))
+    return sum(map(trend, series))

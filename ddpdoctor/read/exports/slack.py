@@ -59,8 +59,7 @@ def _messages(text: str, gaps: list[str]) -> list[_Message]:
                 depth = len(path)
         elif depth is not None:
             _add(messages[-1], path[depth:] if kind == "value" else ["text"], value, walk.line_at(walk.start))
-    if walk.damaged_line:
-        gaps.append(f"its JSON is cut or damaged at line {walk.damaged_line}, so messages may be missing")
+    gaps += walk.gaps("messages")
     return [message for message in messages if message.text or message.blocks or message.attached or message.files]
 
 

@@ -10,6 +10,7 @@ from ddpdoctor.read.credentials import is_credentials
 from ddpdoctor.read.encoding import decode, is_binary
 from ddpdoctor.read.exports import JOB_OUTPUT, is_export
 from ddpdoctor.read.folder import content, names
+from ddpdoctor.read.folder.by_name import MAY_HAVE_RUN
 from ddpdoctor.read.folder.content import Text
 from ddpdoctor.read.folder.held import ends_of
 from ddpdoctor.read.folder.names import Kind, Place
@@ -43,7 +44,7 @@ def judge(source: Source, name: str, place: Place | None, *, is_last_resort: boo
     if is_credentials(name, source.head):
         return Verdict("passed", "credentials")
     if kind in ("python", "script"):
-        return Verdict("program", "code" if kind == "python" else "launch")
+        return Verdict("program", MAY_HAVE_RUN[kind])
     is_own = content.is_structured_output(name, source.head) and (not is_data or own_file_kind(source.head))
     if place and kind != "config" and not (place == "data" and (kind == "log" or is_own)):
         return _out_of_place(source, kind, place)
@@ -112,5 +113,5 @@ def _table(head: str) -> Verdict:
 
 def _text(text: Text, kind: Kind) -> Verdict:
     if not text.is_surely_output and (program := text.kind_of_program):
-        return Verdict("program", "code" if program == "python" else "launch", program)
+        return Verdict("program", MAY_HAVE_RUN[program], program)
     return Verdict("sibling", "data" if kind == "table" else "docs" if text.is_advice else "other", text=text)

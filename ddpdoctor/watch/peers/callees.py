@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ddpdoctor.cluster.peer.reach import FIRST_UNPRIVILEGED_PORT, is_near
+from ddpdoctor.agent.connect_guard import FIRST_UNPRIVILEGED_PORT
+from ddpdoctor.cluster.peer.reach import is_near
 
 SPARE_CALLEES = 16  # beyond twice the job's size
 

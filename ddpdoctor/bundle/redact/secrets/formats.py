@@ -13,6 +13,7 @@ import platformdirs
 import yaml
 
 from ddpdoctor.model.errors import InputError
+from ddpdoctor.read.safe_yaml import LOADER
 
 FILE_NAME = "token-formats.yaml"
 
@@ -36,9 +37,7 @@ def load_formats() -> Formats:
 def _read(path: Path) -> list[tuple[str, re.Pattern[str]]]:
     """A file that is there and cannot be used is an error: going on without it would leave its tokens in."""
     try:
-        content = (
-            yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) if os.path.exists(path) else {}
-        )
+        content = yaml.load(path.read_bytes(), LOADER) if os.path.exists(path) else {}
         return [
             (start, re.compile(f"{re.escape(start)}(?:{each.rest})", re.ASCII))
             for each in msgspec.convert(content or {}, dict[str, Format]).values()
