@@ -57,6 +57,8 @@ OWN_REPORT = re.compile(
     r'|\{\s*"schema": \d+,\s*"(?:version|tickets)"|(?s:<!.* - ddpdoctor</title>)',
     re.MULTILINE,
 )
+# `run` writes a report into the job's log. In the terminal's form, what a report only quotes is indented.
+LOG_BELOW_REPORT = re.compile(rf"[A-Z](?s:.*?)\n(?:ddpdoctor: |{ONLY_A_JOB_PRINTS.pattern})")
 LOG_RECORD = re.compile(r'"(?:log|message|msg|MESSAGE|event)"\s*:\s*"')
 LOG_FIELD = re.compile(r'"(?:stream|level|levelname|severity|asctime|@?timestamp|time|ts|rank|host|hostname)"\s*:')
 

@@ -52,7 +52,8 @@ def judge(source: Source, name: str, place: Place | None, *, is_last_resort: boo
     if kind in ("manual", "notes"):
         return Verdict("writing", "docs")
     if kind != "log" and content.OWN_REPORT.match(head) and not is_report(name, head):
-        return Verdict("writing", "report", "manual")
+        is_log = content.LOG_BELOW_REPORT.match(ends_of(source))
+        return Verdict("output") if is_log else Verdict("writing", "report", "manual")
     if is_own or (not is_data and content.is_log_export(name, source.head)):
         return Verdict("output")
     if kind == "config":

@@ -186,6 +186,15 @@ def test_an_earlier_report_is_not_taken_for_a_log(name, rulebook, tmp_path):
     assert (report.verdict, report.details.passed_over) == ("healthy", [PassedOver("report", 1, (name,))])
 
 
+@pytest.mark.parametrize("status", ["", "ddpdoctor: the job is started anyway: --warn-only was given\n"])
+def test_a_log_that_begins_with_the_report_of_run_is_read(status, rulebook, tmp_path):
+    log = tmp_path / "gpu01.txt"
+    emit(explain(rulebook, RECORDED / "exception"), None, log)
+    log.write_text(log.read_text() + status + TRAINS * 1000 + TRACEBACK)
+    report = explain(rulebook, write(tmp_path, {"gpu02.txt": TRAINS}))
+    assert (answer(report)[0], report.details.passed_over) == ("gpu.oom", [])
+
+
 def test_a_log_that_came_with_the_repository_counts_only_if_it_changed_or_is_alone(rulebook, tmp_path):
     write(tmp_path, {"results/old.log": TRACEBACK})
     for command in (["init", "-q"], ["add", "."]):
