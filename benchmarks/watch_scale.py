@@ -152,7 +152,7 @@ def status_of(index, watchers):
 class SimulatedStation(Station):
     packed = b""
 
-    async def packed_record(self):
+    async def packed_record(self, inspect):
         return self.packed
 
 
@@ -211,7 +211,7 @@ def give_verdict(exchange, own: Record, reporter, pipe):
 def lead(watchers, port, pipe, out, profile):
     own = record_of(0, watchers)
     header: Header = own.header
-    exchange, console = Exchange(header, lambda: own, lambda: None), Console()
+    exchange, console = Exchange(header, lambda _: own, lambda: None), Console()
     reporter = Reporter(WatchOptions(), header.node, Folder(out, header, console.say), console)
     exchange.publish(status_of(0, watchers))
     exchange.meet(variables_of(0, watchers, port), ())

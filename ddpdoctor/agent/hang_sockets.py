@@ -39,7 +39,7 @@ class Traffic(TypedDict):
 def tcp_sockets() -> dict[int, Socket] | None:
     """By inode. None where the kernel does not tell."""
     try:
-        return dict(_row(header, info) for header, info in tcp_table(ESTABLISHED, SYN_SENT, LISTEN))
+        return dict(socket_row(header, info) for header, info in tcp_table(ESTABLISHED, SYN_SENT, LISTEN))
     except (OSError, AttributeError, struct.error):
         return None
 
@@ -81,7 +81,7 @@ def traffic(
     return list(sums.values())
 
 
-def _row(header: bytes, info: bytes) -> tuple[int, Socket]:
+def socket_row(header: bytes, info: bytes) -> tuple[int, Socket]:
     family, state, local_port, peer_port, local, peer = struct.unpack_from("!BB2xHH16s16s", header)
     (inode,) = struct.unpack("=I", header[-4:])
     info = info.ljust(_SEND_WINDOW.size, b"\0")

@@ -153,6 +153,33 @@ class RankState:
 
 
 @dataclass(frozen=True, slots=True)
+class StepTime:
+    """How one rank spends a step, in seconds. `waiting` is for other ranks."""
+
+    rank: int
+    node: str
+    computing: float
+    input: float
+    waiting: float
+    culprit: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return self.computing + self.input + self.waiting
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """Some steps of a job. `late` has a number for each StepTime: the percent of a step that others wait for it."""
+
+    time: str
+    first_step: int
+    steps: int
+    step_seconds: float
+    late: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class PassedOver:
     """The files of a folder or archive that were not read for one reason. `names` has only the first few."""
 
@@ -169,6 +196,8 @@ class Details:
     timeline: list[Event] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     rank_states: list[RankState] = field(default_factory=list)
+    step_times: list[StepTime] = field(default_factory=list)
+    periods: list[Period] = field(default_factory=list)
     covered: list[str] = field(default_factory=list)  # what was read or measured, and what that leaves open
     gaps: list[str] = field(default_factory=list)  # why the verdict cannot be `healthy`
     notes: list[str] = field(default_factory=list)  # inputs that were skipped, cut or damaged

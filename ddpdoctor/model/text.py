@@ -76,6 +76,13 @@ def duration(seconds: float) -> str:
     return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days"
 
 
+def short_duration(seconds: float) -> str:
+    """For the parts of a step."""
+    if seconds >= 1:
+        return f"{seconds:.2f} s" if seconds < 100 else duration(seconds)
+    return f"{seconds * 1000:.{0 if seconds >= 0.00995 or seconds < 0.00005 else 1}f} ms"
+
+
 def value_text(value: object) -> str:
     """A signal's value as a rule would spell it."""
     if isinstance(value, tuple):

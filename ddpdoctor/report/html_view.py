@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from ddpdoctor.model import Report, text
 from ddpdoctor.read.passed_over import other_notes, passed_over_lines
-from ddpdoctor.report import charts, outline, why
+from ddpdoctor.report import charts, outline, step_charts, steps, why
 from ddpdoctor.report.check_summary import summarise
 from ddpdoctor.report.matrix import Matrix
 from ddpdoctor.version import __version__
@@ -53,6 +53,8 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         outline=outline,
         charts=charts,
+        steps=steps,
+        step_charts=step_charts,
         why=why,
         other_notes=other_notes,
         passed_over_lines=passed_over_lines,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ddpdoctor.model import Details, Finding, Fix, NextCheck, Quote, Report
 from ddpdoctor.model.text import clip, name_nodes, name_ranks, paragraphs, printable
 from ddpdoctor.read.passed_over import other_notes, passed_over_lines
-from ddpdoctor.report import outline, why
+from ddpdoctor.report import outline, steps, why
 from ddpdoctor.report.check_summary import summarise
 from ddpdoctor.report.markup import bullets, code, document, fenced, plain, prose, table
 from ddpdoctor.report.matrix import Matrix
@@ -106,6 +106,7 @@ def _details(details: Details) -> Iterator[str]:
             for state in outline.culprits_first(details.rank_states)
         ],
     )
+    yield from _table(steps.HEADING, steps.HEADS, steps.table(details.step_times, name_width=CELL_LENGTH))
     yield from _table("Checks", ("Check", "Status", "Where", "Result"), list(_check_rows(details)), limit=None)
     if matrix := Matrix(details.checks):
         grid = matrix.grid(MATRIX_SIZE)

@@ -35,6 +35,10 @@ OWNERS: dict[Owner, str] = {
     "unknown": "not known",
 }
 QUOTE_LENGTH = 700  # more than the reader keeps of a line, so that a quote is not cut again
+# The causes under which `watch` warns of a job that runs, each with its label in the job's log.
+SPEED_LABELS = dict.fromkeys(("host.oom", "gpu.oom"), "MEMORY") | dict.fromkeys(
+    ("job.straggler", "job.imbalance", "job.input-bound", "job.slowdown", "net.link-failure", "net.rdma-config"), "SLOW"
+)
 MOST_RIVALS = 2  # the JSON report and --why have the others
 EXCLUDE_ADVICE = "To keep a job off the bad nodes, give sbatch or srun"
 
@@ -99,6 +103,12 @@ def faults(report: Report) -> list[FindingGroup]:
     return [fault for fault in found if not _is_repeated(fault.best, given)]
 
 
+def speed_warnings(report: Report) -> list[FindingGroup]:
+    """A probe warns under some of these causes too, and is told by its checks."""
+    found = () if report.details.checks else faults(report)
+    return [fault for fault in found if fault.best.severity == "warning" and fault.best.cause in SPEED_LABELS]
+
+
 def _is_repeated(finding: Finding, commands: set[str]) -> bool:
     """Whether it is a warning that one of the errors' commands already mends."""
     return finding.severity == "warning" and bool(finding.fixes) and finding.fixes[0].command in commands
@@ -110,6 +120,9 @@ def headline(report: Report) -> str:
         return found[0].title
     warnings = sum(fault.best.severity == "warning" for fault in found)
     words = "No problem found" if report.verdict == "healthy" else "No error found, but that does not clear the job"
+    if report.verdict == "healthy" and report.details.step_times and (slow := speed_warnings(report)):
+        is_slow = any(SPEED_LABELS[fault.best.cause] == "SLOW" for fault in slow)
+        words = f"Nothing has failed, but {'the job loses time' if is_slow else 'memory is running out'}"
     return f"{words} ({count(warnings, 'warning')})" if warnings else words
 
 

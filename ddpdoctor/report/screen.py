@@ -72,12 +72,12 @@ class Screen:
         if rest := len(items[MOST_BULLETS:]):
             self.say(f"and {rest:,} more, in --format html or json", indent=4, style="dim")
 
-    def table(self, heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    def table(self, heads: Sequence[str], rows: Sequence[Sequence[str]], *, indent: int = 0) -> None:
         """For short cells, which are not wrapped."""
         cells = [[printable(cell) for cell in row] for row in (heads, *rows)]
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
         for number, row in enumerate(cells):
-            self.line(("  ".join(map(set_cell_size, row, widths)), "" if number else "dim"))
+            self.line((" " * indent + "  ".join(map(set_cell_size, row, widths)), "" if number else "dim"))
 
     def command(self, command: str, *, indent: int) -> None:
         lines = printable_lines(command).split("\n")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
-from ddpdoctor.model import Difference, Event, RankState, Report, Status
+from ddpdoctor.model import Difference, Event, RankState, Report, Status, StepTime
 from ddpdoctor.model.text import name_nodes, name_ranks, printable, shorten
-from ddpdoctor.report import outline, why
+from ddpdoctor.report import outline, steps, why
 from ddpdoctor.report.screen import Screen
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def show_details(screen: Screen, report: Report) -> None:
     details = report.details
     if details.rank_states:
         _rank_states(screen, details.rank_states)
+    show_steps(screen, details.step_times)
     if details.checks:
         from ddpdoctor.report.check_summary import summarise
         from ddpdoctor.report.matrix import Matrix
@@ -45,6 +46,12 @@ def show_details(screen: Screen, report: Report) -> None:
     if facts := outline.job_facts(report.job):
         screen.heading("Job")
         screen.say(", ".join(facts), indent=2)
+
+
+def show_steps(screen: Screen, times: list[StepTime]) -> None:
+    if times:
+        screen.heading(steps.HEADING)
+        screen.table(steps.HEADS, steps.table(times, name_width=max(screen.width - 46, 14)), indent=2)
 
 
 def show_trace(screen: Screen, report: Report) -> None:

@@ -8,11 +8,11 @@ from ddpdoctor.read.passed_over import other_notes, passed_over_lines
 from ddpdoctor.report import outline
 from ddpdoctor.report.outline import FindingGroup
 from ddpdoctor.report.screen import Screen
-from ddpdoctor.report.terminal_details import show_details, show_trace
+from ddpdoctor.report.terminal_details import show_details, show_steps, show_trace
 
 FIRST_SCREEN = 23  # of 24 lines; the command line takes one
 LONG_REPORT = 100  # lines, after which the verdict is far out of sight and is said again
-ERRORS_IN_FULL = 4
+ERRORS_IN_FULL, WARNINGS_IN_FULL = 4, 2
 MOST_QUOTES = 6
 BRIEF_QUOTES = 2
 BRIEF_EVIDENCE_LINES = 9
@@ -31,18 +31,22 @@ def render_terminal(report: Report, *, width: int, color: bool) -> str:
     screen = Screen(width)
     faults = outline.faults(report)
     errors = [fault for fault in faults if fault.best.severity == "error"]
+    # Where nothing has failed, why the job is slow is the answer.
+    slow = outline.speed_warnings(report)[:WARNINGS_IN_FULL] if report.details.step_times and not errors else []
     if not errors:
         _verdict(screen, report)
-        screen.bullets(report.details.gaps, heading="Left open")
-        screen.bullets(report.details.covered, heading="Covered")
+    if not errors and not slow:
+        _scope(screen, report)
+    for fault in slow:
+        _error(screen, fault, "Warning: ")
     for number, fault in enumerate(errors[:ERRORS_IN_FULL], 1):
         _error(screen, fault, f"PROBLEM {number} of {len(errors)}: " if errors[1:] else "PROBLEM: ")
     for fault in faults[min(len(errors), ERRORS_IN_FULL) :]:
-        _brief(screen, fault)
+        if fault not in slow:
+            _brief(screen, fault)
     show_details(screen, report)
-    if errors:
-        screen.bullets(report.details.gaps, heading="Left open")
-        screen.bullets(report.details.covered, heading="Covered")
+    if errors or slow:
+        _scope(screen, report)
     screen.bullets(other_notes(report.details.notes), heading="Notes")
     screen.bullets(passed_over_lines(report.details.passed_over), heading="Passed over")
     show_trace(screen, report)
@@ -69,6 +73,22 @@ def render_brief(report: Report, label: str, *, width: int) -> str:
     return screen.render(color=False).lstrip("\n")
 
 
+def render_warnings(report: Report, warnings: Sequence[FindingGroup], *, width: int) -> str:
+    """The same for a job that is only slow."""
+    screen = Screen(width)
+    _error(screen, warnings[0], f"{outline.SPEED_LABELS[warnings[0].best.cause]}: ", brief=True)
+    screen.bullets([fault.title for fault in warnings[1:]], heading="Also")
+    if outline.SPEED_LABELS[warnings[0].best.cause] == "SLOW":
+        show_steps(screen, report.details.step_times)
+    show_trace(screen, report)
+    return screen.render(color=False).lstrip("\n")
+
+
+def _scope(screen: Screen, report: Report) -> None:
+    screen.bullets(report.details.gaps, heading="Left open")
+    screen.bullets(report.details.covered, heading="Covered")
+
+
 def _verdict(screen: Screen, report: Report, suffix: str = "") -> None:
     _title(screen, f"{report.verdict.upper()}: ", outline.headline(report) + suffix, report.verdict)
 
@@ -81,7 +101,7 @@ def _error(screen: Screen, fault: FindingGroup, label: str, *, brief: bool = Fal
     best = fault.best
     screen.blank()
     top = len(screen.lines)
-    _title(screen, label, fault.title, "error")
+    _title(screen, label, fault.title, best.severity)
     for name, value in outline.facts(best):
         screen.say(value, indent=2, label=f"{name:10}", label_style="dim")
     for remark in best.remarks[:MOST_REMARKS]:

@@ -30,13 +30,15 @@ from ddpdoctor.read.record.lines import FILE_NAME, encode
 from ddpdoctor.watch.folder import Folder
 from ddpdoctor.watch.host import HostHistory, look_at_connections
 from ddpdoctor.watch.output import OutputFiles
-from ddpdoctor.watch.peers import Status
+from ddpdoctor.watch.peers import Speed, Status
 from ddpdoctor.watch.processes import Processes
 from ddpdoctor.watch.retry import Backoff
 from ddpdoctor.watch.rhythm import Rhythm
+from ddpdoctor.watch.speed import summarise
 
 SAVE_SECONDS = 3
 FRESH_SECONDS = 2  # an inspection that is no older need not be repeated
+SUMMARY_SHARE, LONGEST_SUMMARY_SECONDS = 0.02, 10  # of the job's age, between two summaries of its speed
 EARLIER_SNAPSHOTS = 4
 MAX_PAUSES = MAX_RECEIVED = 50
 MAX_DUMP_BYTES = 24 << 20
@@ -76,6 +78,8 @@ class Recorder:
         self._last_trouble = 0.0
         self._failures = 0
         self._dumps: list[str] = []
+        self._speed: Speed | None = None
+        self._summary_due = 0.0
 
     def update(self) -> Status:
         """Call it every second, and when something has happened."""
@@ -84,6 +88,8 @@ class Recorder:
             self.rhythm.observe(self.view)
             live = sorted((each for each in self.view if not each.exit), key=lambda each: each.role != "rank")
             self._host.follow([each.pid for each in live])
+            self._host.follow_training(*self._processes.progress())
+            self._sum_up_speed()
             self._keep_failure()
             if not self._failure and not self.header.ended:
                 self._keep_stall()
@@ -132,8 +138,20 @@ class Recorder:
             self.mark(ended=time, status=status)
             self._processes.settle()
             self._host.look()
+            self._summary_due = 0
             self.update()
             self.save()
+
+    def current_record(self, inspect: bool) -> Record:
+        """Without an inspection, which the ranks would feel, it has all that their speed is judged by."""
+        if inspect:
+            return self.inspected_record()
+        if not self.header.ended:
+            self._processes.refresh()
+            record = self.record()  # before the wait, so that it is of the same steps on every node
+            self._host.ask_driver()
+            return replace(record, speed=self._host.speed())
+        return self.record()
 
     def inspected_record(self) -> Record:
         with self._lock:
@@ -151,15 +169,19 @@ class Recorder:
                 latest = latest._replace(snapshot=replace(latest.snapshot, traffic=seen.traffic, ras=seen.ras))
             kept = [each for each in (*self._earlier, self._stall, self._failure, latest) if each]
             samples, events = self._host.history()
+            steps = self._processes.steps()
+            stacks = self._processes.stacks(each.stack for each in steps if each.stack)
             return Record(
                 header=replace(self.header, written=time.time(), received=tuple(self.received)),
                 snapshots=[each.snapshot for each in kept],
-                stacks={name: stack for each in kept for name, stack in each.stacks.items()},
+                stacks=stacks | {name: stack for each in kept for name, stack in each.stacks.items()},
                 pauses=list(self.pauses),
                 peers=self.peers(),
                 host=samples,
                 host_events=events,
                 output=self._output.read() if self._wants_output() else [],
+                steps=steps,
+                speed=self._host.speed() if steps else None,
             )
 
     def _wants_output(self) -> bool:
@@ -169,6 +191,13 @@ class Recorder:
     def save(self) -> None:
         with self._lock:
             self._folder.save(FILE_NAME, encode(self.record()))
+
+    def _sum_up_speed(self) -> None:
+        if (now := time.time()) >= self._summary_due:
+            ranks = self._processes.steps()
+            self._speed = summarise(ranks, self._host.speed(), self._host.history()[0]) if ranks else None
+            age = now - ranks[0].time if ranks else 0
+            self._summary_due = now + min(SUMMARY_SHARE * age, LONGEST_SUMMARY_SECONDS)
 
     def _keep_failure(self) -> None:
         """Keeps the first failure and what led to it, until the job has moved on: later ones only follow from it."""
@@ -258,6 +287,7 @@ class Recorder:
             failures=self._failures,
             ended=self.header.ended is not None,
             status=self.header.status,
+            speed=self._speed,
         )
 
 

@@ -20,6 +20,7 @@ from ddpdoctor.watch.options import WatchOptions
 if TYPE_CHECKING:
     from ddpdoctor.model import Report
     from ddpdoctor.model.rule_schema import Rulebook
+    from ddpdoctor.report.outline import FindingGroup
 
 HTML, JSON, PEERS = "report.html", "report.json", "peers.jsonl.gz"
 MAX_PEERS_BYTES = 20 << 20
@@ -49,12 +50,22 @@ class Reporter:
 
     def publish(self, report: Report, opening: str, label: str) -> str:
         """Saves the report, and returns the text for the log, whose last line has the path of the whole one."""
-        from ddpdoctor.report import render
         from ddpdoctor.report.terminal_view import render_brief
+
+        return self._publish(report, opening, render_brief(report, label, width=self._console.width))
+
+    def publish_warnings(self, report: Report, warnings: Sequence[FindingGroup], opening: str) -> str:
+        """The same for a job that is only slow."""
+        from ddpdoctor.report.terminal_view import render_warnings
+
+        return self._publish(report, opening, render_warnings(report, warnings, width=self._console.width))
+
+    def _publish(self, report: Report, opening: str, brief: str) -> str:
+        from ddpdoctor.report import render
 
         self._folder.save(JSON, render(report, "json").encode(errors="replace"))
         self._folder.save(HTML, render(report, "html").encode(errors="replace"))
-        text = f"\n{PREFIX}{printable(opening)}\n{render_brief(report, label, width=self._console.width)}"
+        text = f"\n{PREFIX}{printable(opening)}\n{brief}"
         if path := self._folder.saved(HTML, SAVE_SECONDS):
             return f"{text}\n{PREFIX}the whole report is on {printable(f'{self._node}, in {path}')}\n"
         return f"{text}\n{PREFIX}the whole report could not be saved\n"

@@ -9,7 +9,8 @@ LONGEST_SECONDS = 120
 
 
 class Backoff:
-    def __init__(self) -> None:
+    def __init__(self, longest: float = LONGEST_SECONDS) -> None:
+        self._longest = longest
         self.reset()
 
     def reset(self) -> None:
@@ -23,5 +24,5 @@ class Backoff:
             self._situation, self._pause = situation, min(self._pause, first_pause)
         if now < self._last + self._pause:
             return False
-        self._last, self._pause = now, max(first_pause, min(self._pause * GROWTH, LONGEST_SECONDS))
+        self._last, self._pause = now, max(first_pause, min(self._pause * GROWTH, self._longest))
         return True

@@ -20,6 +20,7 @@ from ddpdoctor.watch.options import WatchOptions
 from ddpdoctor.watch.peers import Exchange, Notice, Status
 from ddpdoctor.watch.recorder import Recorder
 from ddpdoctor.watch.reporter import Reporter
+from ddpdoctor.watch.speed import Slowness
 from ddpdoctor.watch.stalls import Stalls
 
 if TYPE_CHECKING:
@@ -45,10 +46,11 @@ class Watcher:
     ) -> None:
         self._options, self._recorder, self._folder, self._console = options, recorder, folder, console
         self._wake = wake
-        self._exchange = Exchange(recorder.header, recorder.inspected_record, wake.set)
+        self._exchange = Exchange(recorder.header, recorder.current_record, wake.set)
         recorder.peers = self._exchange.peers
         self._reporter = Reporter(options, recorder.header.node, folder, console)
         self._stalls = Stalls(self._reporter, self._diagnose, self._tell, options.stop_after)
+        self._slowness = Slowness(self._reporter, self._judge_speed, self._tell)
         self._status = Status()
         self._command: Command | None = None
         self._end: tuple[float, int] | None = None
@@ -80,12 +82,13 @@ class Watcher:
         self._end = time.time(), status
         self._wake.set()
 
-    def records(self) -> list[Record]:
-        """This watcher's record, freshly inspected, and in the leader the others' too."""
-        own = self._console.in_background(self._recorder.inspected_record)
-        others = self._exchange.gather(GATHER_SECONDS) if self._exchange.leads else []
-        own.join()
-        return [self._recorder.inspected_record(), *others]
+    def records(self, *, inspect: bool = True) -> list[Record]:
+        """This watcher's record, and in the leader the others' too."""
+        own: list[Record] = []
+        taking = self._console.in_background(lambda: own.append(self._recorder.current_record(inspect)))
+        others = self._exchange.gather(GATHER_SECONDS, inspect=inspect) if self._exchange.leads else []
+        taking.join()
+        return [own[0] if own and not inspect else self._recorder.inspected_record(), *others]
 
     def _sleep(self, seconds: float) -> None:
         before = time.time()
@@ -120,7 +123,12 @@ class Watcher:
         present = self._statuses(present_only=True)
         if pause := self._stalls.follow(present, lost=len(self._statuses()) - len(present)):
             self._recorder.pauses.append(pause)
+        if not any(each.still_ranks or each.ended for each in present) and not self._has_failure():
+            self._slowness.follow(present)
         self._mention_unseen()
+
+    def _judge_speed(self) -> Report:
+        return self._reporter.judge(self.records(inspect=False))
 
     def _diagnose(self) -> Report:
         records = self.records()
@@ -131,7 +139,7 @@ class Watcher:
 
     def _tell(self, notice: Notice) -> None:
         self._exchange.announce(notice)
-        if notice.kind == "stall":
+        if notice.kind in ("stall", "slow"):
             self._save()  # who reads the notice may turn to the record at once, or kill the job
         self._show(notice)
         if notice.kind == "overdue":
@@ -150,6 +158,9 @@ class Watcher:
         elif notice.kind == "stall":
             self._stalls.adopt(notice, [self._status])
             self._save()
+        elif notice.kind == "slow":
+            self._slowness.adopt(notice)
+            self._save()
         elif stall := self._stalls.announced:
             self._recorder.pauses.append(Pause(start=stall.since, end=time.time(), waited_for=stall.headline))
             self._stalls.announced = None
@@ -157,7 +168,7 @@ class Watcher:
             self._show(notice)
 
     def _show(self, notice: Notice) -> None:
-        (self._console.print if notice.kind in ("stall", "verdict") else self._console.say)(notice.text)
+        (self._console.print if notice.kind in ("stall", "verdict", "slow") else self._console.say)(notice.text)
 
     def _save(self) -> None:
         self._recorder.save()
@@ -204,15 +215,23 @@ class Watcher:
                 where = "" if status else " on this node"
                 self._give_verdict(report, f"the job {'was stopped' if stopped else wording.ending(status) + where}")
                 return
-        elif self._exchange.leads and self._recorder.may_hide_failure:
+        elif self._exchange.leads and (self._recorder.may_hide_failure or self._slowness.had_doubts(self._statuses())):
             report = self._diagnose()
-        self._reporter.withdraw()
-        if masked := report and wording.masked_failure(report):
-            self._console.say(masked)
-            return
+        self._conclude_good_run(report)
+
+    def _conclude_good_run(self, report: Report | None) -> None:
+        masked = report and wording.masked_failure(report)
         seconds = (self._recorder.header.ended or 0) - self._recorder.header.started
         waits = len(self._recorder.pauses) + bool(self._stalls.announced)
-        self._say_once(wording.good_run(self._statuses(), seconds, waits, knows_all=self._speaks_for_job()))
+        sentence = wording.good_run(self._statuses(), seconds, waits, knows_all=self._speaks_for_job())
+        if report and not masked and (warnings := wording.speed_warnings(report)):
+            self._console.print(self._reporter.publish_warnings(report, warnings, wording.but_slow(sentence, warnings)))
+            return
+        self._reporter.withdraw()
+        if masked:
+            self._console.say(masked)
+        else:
+            self._say_once(sentence)
 
     def _give_verdict(self, report: Report, opening: str) -> None:
         text = self._reporter.publish(report, opening, report.verdict.upper())

@@ -11,6 +11,7 @@ from ddpdoctor.watch.peers import Status
 
 if TYPE_CHECKING:
     from ddpdoctor.model import Report
+    from ddpdoctor.report.outline import FindingGroup
 
 
 def ending(status: int) -> str:
@@ -41,6 +42,16 @@ def good_run(statuses: Sequence[Status], seconds: float, waits: int, *, knows_al
         well = f", with no problem on {name_ranks(sorted(ended))}" if ended else ""
         return f"{opening}{well}{paused}{others}"
     return f"{opening}, with no problem on its {count(len(seen), 'rank')}{paused}"
+
+
+def speed_warnings(report: Report) -> list[FindingGroup]:
+    from ddpdoctor.report import outline
+
+    return outline.speed_warnings(report) if report.verdict != "problem" else []
+
+
+def but_slow(good_run: str, warnings: Sequence[FindingGroup]) -> str:
+    return f"{good_run.replace('no problem', 'no failure')}, and with {count(len(warnings), 'warning')}"
 
 
 def masked_failure(report: Report) -> str | None:

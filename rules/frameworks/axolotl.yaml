@@ -205,3 +205,9 @@ fixes:
     if: {where: {launcher: {not: [torchrun, deepspeed]}}}
     text: Give this job a port of its own, the same on every node. accelerate launch takes it as --main_process_port.
     command: axolotl train YOUR_CONFIG.yml --main-process-port 29617
+  - replaces: more-workers
+    text: Load with more workers, which prepare batches while the rank computes. Each needs a core and memory of its own.
+    command: "dataloader_num_workers: {{workers|4}}"
+  - replaces: even-work
+    text: Pack the samples to one length, so that all batches take as long. A step then holds more samples.
+    command: "sample_packing: true"

@@ -556,3 +556,13 @@ fixes:
   - replaces: use-launcher
     if: {where: {launcher: {not: torchrun}, variable: {known: true}}}
     text: Lightning sets the launcher's variables only inside trainer.fit. Read `trainer.global_rank` and `trainer.local_rank` in a hook such as `setup` instead.
+  - replaces: more-workers
+    text: >-
+      In train_dataloader, or where the loader for trainer.fit is made, ask for more workers. They prepare batches while the
+      rank computes, and each needs a core and memory of its own.
+    command: DataLoader(dataset, ..., num_workers={{workers|4}}, persistent_workers=True)
+  - replaces: collect-together
+    text: >-
+      Switch automatic collection off in on_train_start. Then call gc.collect() in on_train_batch_end, at every 1,000th
+      global_step. Memory in reference cycles is freed only then.
+    command: import gc; gc.collect(); gc.freeze(); gc.disable()

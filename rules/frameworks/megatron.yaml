@@ -458,3 +458,9 @@ fixes:
     text: Resume with --load, and have Megatron save and leave before the time limit (--exit-duration-in-mins) or on SIGTERM.
     command: --exit-signal-handler
   - replaces: [find-unused, static-graph, join]
+  - replaces: more-workers
+    text: Load with more workers, which prepare batches while the rank computes. Each needs a core and memory of its own.
+    command: --num-workers {{workers|4}}
+  - replaces: collect-together
+    text: Have all ranks collect at the same steps, and at no others.
+    command: --manual-gc --manual-gc-interval 100

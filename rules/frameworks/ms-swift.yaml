@@ -231,3 +231,9 @@ fixes:
     if: {signal: ms-swift.launched}
     text: The real error is printed above torchrun's summary. To keep each rank's output in a file of its own, set these and run again.
     command: export PET_LOG_DIR=logs PET_TEE=3
+  - replaces: more-workers
+    text: Load with more workers, which prepare batches while the rank computes. Each needs a core and memory of its own.
+    command: --dataloader_num_workers {{workers|4}}
+  - replaces: even-work
+    text: Pack the samples to one length, so that all batches take as long. A step then holds more samples.
+    command: --packing true

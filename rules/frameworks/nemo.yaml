@@ -34,3 +34,5 @@ fixes:
   - replaces: [shorter-timeout, load-on-cpu]
   - replaces: resume
     text: Resume from the last checkpoint with AutoResume(resume_if_exists=True).
+  - replaces: more-workers
+    text: Raise the data module's num_workers to {{workers|4}}. Each worker needs a core and memory of its own.

@@ -190,3 +190,6 @@ fixes:
   - replaces: resume
     text: Restart from the last checkpoint in work_dir. With mmcv 1.x the flag is --auto-resume.
     command: --resume
+  - replaces: more-workers
+    text: Load with more workers, each of which needs a core and memory of its own. With mmcv 1.x the key is data.workers_per_gpu.
+    command: --cfg-options train_dataloader.num_workers={{workers|4}}

@@ -550,3 +550,14 @@ fixes:
     text: >-
       Delete the script's own MASTER_ADDR, MASTER_PORT, init_process_group and mp.spawn. TrainingArguments makes the
       process group from what the launcher sets.
+  - replaces: more-workers
+    text: Load with more workers, which prepare batches while the rank computes. Each needs a core and memory of its own.
+    command: TrainingArguments(..., dataloader_num_workers={{workers|4}}, dataloader_persistent_workers=True)
+  - replaces: even-work
+    text: Fill each step with samples of about one length. Before transformers 5, pass group_by_length=True instead.
+    command: TrainingArguments(..., train_sampling_strategy="group_by_length")
+  - replaces: collect-together
+    text: >-
+      Before trainer.train(), switch automatic collection off. Then call gc.collect() in a callback's on_step_end, at every
+      1,000th step. Memory in reference cycles is freed only then.
+    command: import gc; gc.collect(); gc.freeze(); gc.disable()

@@ -115,3 +115,6 @@ fixes:
   - replaces: loader-workers
     text: Use fewer data loader workers, each of which holds its own copy of the data.
     command: data.dataloader_num_workers=0
+  - replaces: more-workers
+    text: Load with more workers, which prepare batches while the rank computes. Each needs a core and memory of its own.
+    command: data.dataloader_num_workers={{workers|4}}

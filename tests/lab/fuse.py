@@ -1,4 +1,4 @@
-"""A FUSE file system with no files, which can be made to hang as one whose server has gone does."""
+"""A FUSE file system with no files, which can be made slow, or to hang as one whose server has gone does."""
 
 import contextlib
 import errno
@@ -7,10 +7,11 @@ import select
 import struct
 import subprocess
 import threading
+import time
 
 import pytest
 
-_GETATTR, _STATFS, _INIT = 3, 17, 26
+_LOOKUP, _GETATTR, _STATFS, _INIT = 1, 3, 17, 26
 _NEED_NO_ANSWER = (2, 36, 42)  # FORGET, INTERRUPT, BATCH_FORGET
 
 
@@ -21,6 +22,7 @@ class Fuse:
         if not os.path.exists("/dev/fuse"):
             pytest.skip("needs /dev/fuse")
         self.hangs = False
+        self.delay = 0  # seconds, for looking a name up
         self._closing = False
         self._device = os.open("/dev/fuse", os.O_RDWR | os.O_NONBLOCK)
         options = f"fd={self._device},rootmode=40000,user_id=0,group_id=0,allow_other"
@@ -52,6 +54,7 @@ class Fuse:
                         self._answer(kind, unique)
 
     def _answer(self, kind, unique):
+        time.sleep(self.delay * (kind == _LOOKUP))
         body = {
             _INIT: struct.pack("=4I2HI40x", 7, 31, 0, 0, 0, 0, 4096),
             _STATFS: struct.pack("=5Q3I28x", 2560, 1280, 1280, 100, 50, 4096, 255, 4096),

@@ -53,7 +53,7 @@ def dress(host, gpus=2, *, adapters=2, roce=False, report=None, **settings):
     set_nvidia_smi(host, report or nvidia_smi_report(map(card, range(gpus))))
     host.export(PATH=f"/run/gpu/bin:{host.env['PATH']}")
     if adapters:
-        _add_adapters(host, adapters, roce)
+        add_adapters(host, adapters, roce)
 
 
 def dress_as_captured_h100(host, gpus=8, **settings):
@@ -95,7 +95,7 @@ def _settings(host):
     return json.loads(host.path("/run/gpu/settings.json").read_text())
 
 
-def _add_adapters(host, adapters, roce):
+def add_adapters(host, adapters, roce):
     host.run(
         "mkdir /run/gpu/net && mount --bind /sys/class/net /run/gpu/net && mount -t tmpfs -o size=8m tmpfs /sys/class"
         " && mkdir /sys/class/net && mount --move /run/gpu/net /sys/class/net"

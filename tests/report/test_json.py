@@ -50,7 +50,7 @@ def test_the_promised_fields_are_there():
 def test_an_empty_report_has_every_field():
     lists = ["findings", "checks", "timeline", "differences", "rank_states", "covered", "gaps", "notes", "exclude"]
     report = data(Report())
-    assert set(report) == {"schema", "version", "verdict", "job", "passed_over", *lists}
+    assert set(report) == {"schema", "version", "verdict", "job", "passed_over", "step_times", "periods", *lists}
     assert all(report[name] == [] for name in lists)
 
 

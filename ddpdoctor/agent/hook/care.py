@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import fcntl
 import os
+from _functools import partial  # type: ignore[import-not-found]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
+MethodType: Any = type((lambda: None).__get__(0))  # as in `types`, which may not be loaded
 _HIGH_DESCRIPTOR = 900  # below the usual limit of 1,024
 _DEBUG = bool(os.environ.get("DDPDOCTOR_DEBUG"))
 
@@ -44,7 +46,7 @@ def identity(descriptor: int) -> tuple[int, int] | None:
 class StandIn:
     """Takes a function's place, and looks like it to `inspect` and `pickle`."""
 
-    def __init__(self, function: Any, notice: Callable[..., None]) -> None:
+    def __init__(self, function: Any, notice: Callable[..., object]) -> None:
         self.__wrapped__ = function
         self._notice = notice
         self.__module__, self.__doc__ = function.__module__, function.__doc__
@@ -66,6 +68,53 @@ class Tap(StandIn):
     def __call__(self) -> Any:
         attempt(self._notice)
         return self.__wrapped__
+
+
+class MethodTap(StandIn):
+    """Calls `notice(instance)` when the method is looked up."""
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        if instance is None:
+            return self.__wrapped__
+        attempt(self._notice, instance)
+        return MethodType(self.__wrapped__, instance)
+
+
+class Bracket(StandIn):
+    """Calls `notice()` before each call of a Python function, and if that is true, `after()` at its end.
+
+    Like a Tap it adds no frame. It is not for functions written in C: a signal that comes while one of those runs is
+    handled in the next Python code, and `__del__` would swallow the handler's exception.
+    """
+
+    def __init__(self, function: Any, notice: Callable[[], bool], after: Callable[[], None]) -> None:
+        super().__init__(function, notice)
+        self._after = after
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    @property
+    def __call__(self) -> Any:
+        if _Call.interruptions:
+            raise _Call.interruptions.pop()
+        if not attempt(self._notice):
+            return self.__wrapped__
+        call = _Call(self.__wrapped__)
+        call.after = self._after
+        return call
+
+
+class _Call(partial):  # type: ignore[misc]
+    """Python lets go of it as soon as the call has returned or raised."""
+
+    interruptions: list[BaseException] = []  # noqa: RUF012  # shared, so that the next call of any function raises it
+
+    def __del__(self) -> None:
+        try:
+            attempt(self.after)
+        except BaseException as interruption:  # Ctrl-C, or a signal's handler that exits
+            self.interruptions.append(interruption)
 
 
 class ArgumentTap(StandIn):

@@ -12,6 +12,7 @@ from .care import ArgumentTap, Tap, attempt
 from .crashes import CrashFile
 from .groups import C10D
 from .reporter import Reporter
+from .step_taps import tap_steps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,6 +90,7 @@ class Hook:
         self._reporter.begin_joining(frame.f_locals)
         if not self._has_join_begun:
             self._has_join_begun = True
+            self._reporter.steps = attempt(tap_steps)
             # Either tells of an exception before the job's earlier exit handlers run, which may take long.
             sys.excepthook = Tap(sys.excepthook, self._at_uncaught)
             atexit.register(attempt, self._at_uncaught)
@@ -150,6 +152,8 @@ class Hook:
         """Loaders and the ranks of `mp.spawn` report from the start; other children once they join a group or raise."""
         parent = self._reporter
         self._reporter = Reporter(self._folder, self._crash_file, parent)
+        if parent.steps:
+            parent.steps.is_on = False  # CUDA does not work in a forked child
         if parent.link:
             parent.link.close_inherited()
         self._crash_file.write_to(os.devnull)

@@ -11,12 +11,14 @@ from . import crashes, endings, identity, recorders, stacks
 from .care import attempt
 from .groups import Groups, default_group
 from .link import Link
+from .profile import Profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
     from .stacks import Stack
+    from .steps import Steps
 
 BEAT_SECONDS = 1.0
 STACK_SLOTS = 128  # the watcher keeps as many, so a stack that comes again is sent as its slot's number
@@ -32,6 +34,8 @@ class Reporter:
         self.link: Link | None = None
         self.is_loader = False
         self.ending = endings.Ending()
+        self.steps: Steps | None = None
+        self._profile = Profile(self.main)
         self._folder, self._crash_file = folder, crash_file
         self._name = f"{self.pid}-{time.time_ns():x}"
         self._program: str = forked_from._program if forked_from else identity.program()
@@ -128,9 +132,18 @@ class Reporter:
             link.send("about", thread=get_native_id())
             due = time.monotonic() + _FIRST_BEAT_SECONDS
             while True:
-                request = link.receive(None if self.is_loader else due - time.monotonic())
+                is_sampled = self.is_loader or self._joined
+                request = link.receive((min(due, self._profile.due) if is_sampled else due) - time.monotonic())
                 if request == b"" or self._finished:
                     return
+                if request is None and is_sampled and time.monotonic() >= self._profile.due:
+                    self._sample()
+                if request is None and time.monotonic() < due:
+                    continue
+                if request is None and self.is_loader:  # its whole stack is sent only on request
+                    attempt(self._profile.send, link)
+                    due = time.monotonic() + BEAT_SECONDS
+                    continue
                 self.exclusively(self._beat, request == INSPECT)
                 due = time.monotonic() + BEAT_SECONDS
                 attempt(endings.watch_children)
@@ -141,6 +154,12 @@ class Reporter:
                     link.send("dumped", backends=())
         finally:
             self._listening.release()
+
+    def _sample(self) -> None:
+        if self.is_loader:
+            attempt(self._profile.sample_worker)
+        else:
+            attempt(self._profile.sample_rank, self.steps)
 
     def _beat(self, thorough: bool) -> None:
         link = self.connect()
@@ -161,6 +180,9 @@ class Reporter:
             self._recorders |= self._groups.backends()
         if thorough and not self.ending.reported:
             link.send("handling", exception=attempt(self.ending.handled_by, self.main))
+        if self.steps:
+            attempt(self.steps.send, link)
+        attempt(self._profile.send, link)
         self._send_stack(link, stack)
 
     def _send_stack(self, link: Link, stack: Stack) -> None:

@@ -9,7 +9,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
-    from typing import Any, Callable, Iterator, Tuple
+    from typing import Any, Callable, Iterable, Iterator, Tuple
 
     Stack = Tuple[Tuple[str, str, int], ...]  # function, file and line
 
@@ -54,7 +54,11 @@ def passes(stack: Stack, place: tuple[str, str]) -> bool:
 
 
 def of_frame(frame: FrameType | None) -> Stack:
-    return _stack([(each.f_code, each.f_lineno) for each in outwards(frame)])
+    return of_frames(outwards(frame))
+
+
+def of_frames(frames: Iterable[FrameType]) -> Stack:
+    return _stack([(each.f_code, each.f_lineno) for each in frames])
 
 
 def of_traceback(traceback: TracebackType | None) -> Stack:

@@ -20,7 +20,7 @@ TIMES = frozenset(
     | {"after", "until", "joining", "exiting"}
 )
 WITH_TIMES = frozenset(
-    {"header", "received", "snapshots", "pauses", "peers", "host", "host_events"}
+    {"header", "received", "snapshots", "pauses", "peers", "host", "host_events", "steps"}
     | {"processes", "calls", "samples", "raised", "handling", "outlived", "exit"}
 )
 

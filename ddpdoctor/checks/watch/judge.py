@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from ddpdoctor.analyze.logs.signals import JOB_FAILED
 from ddpdoctor.checks.watch.endings.texts import Recorded
 from ddpdoctor.checks.watch.endings.verdict import conclude, read_events
 from ddpdoctor.checks.watch.facts import job_without_launch
 from ddpdoctor.checks.watch.host.judge import analyze_hosts, host_moments
+from ddpdoctor.checks.watch.speed.judge import analyze_speed
 from ddpdoctor.checks.watch.stalls import analyze_stalls
 from ddpdoctor.model import Analysis
 from ddpdoctor.model.rule_schema import Rulebook
@@ -19,4 +21,6 @@ def analyze_records(recorded: Recorded, told: Analysis, rulebook: Rulebook) -> A
     stalls = analyze_stalls(watched, events, told.job, rulebook)
     analysis = conclude(recorded, events, told, stalls, host_moments(watched))
     analysis.extend(analyze_hosts(watched))
+    has_failed = any(signal.name == JOB_FAILED.name for signal in analysis.signals)
+    analysis.extend(analyze_speed(watched, analysis.job, has_failed=has_failed))
     return analysis

@@ -13,6 +13,7 @@ from ddpdoctor.agent.hang_sockets import Traffic
 from ddpdoctor.agent.hang_stacks import SourceLine
 from ddpdoctor.read.record.host import HostEvent, HostSample
 from ddpdoctor.read.record.numbers import Count, Offset, Rank, Seconds, Skew, Small, Time
+from ddpdoctor.read.record.speed import NodeSpeed, RankSteps
 
 FORMAT = 1
 STACK_FRESH_SECONDS = 1.6  # for which samples repeat the stack that a hook last sent; it sends one every second
@@ -205,6 +206,8 @@ class Record(Struct, kw_only=True):
     host: list[HostSample] = []
     host_events: list[HostEvent] = []
     output: list[Output] = []
+    steps: list[RankSteps] = []
+    speed: NodeSpeed | None = None
     source: str = ""  # the file that it was read from
     damage: str | None = None  # what could not be read of that
     # It has no end, and nobody was writing it any more when it was read. None until a reader has looked.

@@ -30,6 +30,7 @@ from ddpdoctor.read.record.layout import (
     stack_ids,
 )
 from ddpdoctor.read.record.numbers import MAX_RANKS, Count, Seconds, Small
+from ddpdoctor.read.record.speed import NodeSpeed, RankSteps
 
 FILE_NAME = "record.jsonl"
 MAX_DAMAGED_LINES = 10_000  # in one file; reading ends there
@@ -58,6 +59,8 @@ class Line(msgspec.Struct, kw_only=True, omit_defaults=True):
     host: HostSample | None = None
     host_event: HostEvent | None = None
     output: Output | None = None
+    steps: RankSteps | None = None
+    speed: NodeSpeed | None = None
     damage: str | None = None  # in a copy: what could not be read of the original
     abandoned: bool | None = None  # in a copy: whether the original was, when it was copied
     end: End | None = None
@@ -82,6 +85,12 @@ def _lines(record: Record) -> Iterator[Line]:
             for each in sorted(stack_ids(process) & unwritten.keys()):
                 yield Line(stack_id=each, stack=unwritten.pop(each))
             yield Line(process=process, of_snapshot=number)
+    for steps in record.steps:
+        if steps.stack in unwritten:
+            yield Line(stack_id=steps.stack, stack=unwritten.pop(steps.stack))
+        yield Line(steps=steps)
+    if record.speed:
+        yield Line(speed=record.speed)
     yield from (Line(peer=each) for each in record.peers)
     yield from (Line(pause=each) for each in record.pauses)
     yield from (Line(host_event=each) for each in record.host_events)
@@ -189,6 +198,8 @@ class _Builder:
             host=[line.host for line in parts if line.host],
             host_events=[line.host_event for line in parts if line.host_event],
             output=[line.output for line in parts if line.output],
+            steps=[line.steps for line in parts if line.steps],
+            speed=next((line.speed for line in parts if line.speed), None),
             source=source,
             damage=self._damage() or self._first.damage,
             abandoned=self._first.abandoned,

@@ -97,6 +97,9 @@ class Driver:
         self._answered: float | None = None
         self._errors: dict[str, int] = {}
         self._hung = False
+        self.slowed: dict[
+            str, tuple[str, ...]
+        ] = {}  # why the clocks of the job's cards were held down, when last asked
 
     def sample(self, now: float, *, thorough: bool) -> None:
         """After a query that hung there is no other for a long time, since each would stay stuck in the driver."""
@@ -124,3 +127,6 @@ class Driver:
             self._errors[bus] = errors
         if gpus:
             self._answered = now
+        # A card cools down once the job has left it.
+        if at_work := [gpu for gpu in gpus if self._cards.used(gpu["bus"]) and "gpu_idle" not in gpu["slowed_by"]]:
+            self.slowed = {gpu["bus"]: tuple(gpu["slowed_by"]) for gpu in at_work if gpu["slowed_by"]}

@@ -13,7 +13,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ddpdoctor.read.record.host import SHM, HostEvent, HostSample
+from ddpdoctor.read.record.speed import NodeSpeed
 from ddpdoctor.watch.host.disks import Disks
+from ddpdoctor.watch.host.flows import Flows
 from ddpdoctor.watch.host.gpus import Cards, Driver, Xids
 from ddpdoctor.watch.host.journal import Journal
 from ddpdoctor.watch.host.links import Interfaces, RdmaPorts
@@ -21,6 +23,7 @@ from ddpdoctor.watch.host.memory import Memory
 
 SAMPLE_SECONDS = 1.0
 LOOK_SECONDS = 1.0
+DRIVER_SECONDS = 3.0
 
 _Sample = Callable[[float, bool], None]  # takes the time, and whether to be thorough
 
@@ -32,6 +35,10 @@ class HostHistory:
         """`folders` are those that the job writes to. Its temporary folder and /dev/shm are added."""
         self._journal = Journal()
         self._pids: Sequence[int] = ()
+        self._ranks: Sequence[int] = ()
+        self._step = 0
+        self._flows, self._ports = Flows(), RdmaPorts(self._journal)
+        self._driver: Driver | None = None
         temporary = next(filter(None, map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))), "/tmp")
         self._disks = Disks(self._journal, [SHM, *_absolute([*map(str, folders), temporary])])
         self._parts = [_Part(self._disk_sampler), _Part(self._memory_sampler), _Part(self._link_sampler)]
@@ -43,6 +50,19 @@ class HostHistory:
     def follow(self, pids: Sequence[int]) -> None:
         """The job's live processes, the ranks first."""
         self._pids = tuple(pids)
+
+    def follow_training(self, ranks: Sequence[int], step: int) -> None:
+        """The process ids of the ranks that make steps, and how many they have made."""
+        self._ranks, self._step = tuple(ranks), step
+
+    def ask_driver(self) -> None:
+        """Waits a moment for nvidia-smi, unless it has just been run."""
+        for part in self._slow_parts:
+            part.request().wait(DRIVER_SECONDS)
+
+    def speed(self) -> NodeSpeed:
+        slowed = self._driver.slowed if self._driver else {}
+        return replace(self._flows.measured, rdma_ports=self._ports.active(), slowed_gpus=slowed)
 
     def look(self) -> None:
         """One more sample now. What nvidia-smi says may arrive some seconds later."""
@@ -76,11 +96,13 @@ class HostHistory:
         )
 
     def _link_sampler(self) -> _Sample:
-        interfaces, ports = Interfaces(self._journal, time.time()), RdmaPorts(self._journal)
+        interfaces = Interfaces(self._journal, time.time())
 
         def sample(now: float, thorough: bool) -> None:
             interfaces.sample(self._pids, now)
-            ports.sample(self._pids, now, thorough=thorough)
+            self._ports.sample(self._pids, now, thorough=thorough)
+            if self._ranks:
+                self._flows.sample(self._ranks, self._step, now)
 
         return sample
 
@@ -96,7 +118,7 @@ class HostHistory:
         return sample
 
     def _driver_sampler(self, cards: Cards) -> _Sample:
-        driver = Driver(self._journal, cards, time.time())
+        self._driver = driver = Driver(self._journal, cards, time.time())
         return lambda now, thorough: driver.sample(now, thorough=thorough)
 
 

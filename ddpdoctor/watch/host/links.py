@@ -96,6 +96,10 @@ class RdmaPorts:
         for device, number in dict.fromkeys([*present, *self._ports]):
             self._sample_port(device, number, now)
 
+    def active(self) -> tuple[str, ...]:
+        ports = list(self._ports.items())
+        return tuple(f"{device}:{number}" for (device, number), port in ports if port.active_at == port.read)
+
     def _sample_port(self, device: str, number: str, now: float) -> None:
         folder, name, used = f"{self._adapters}/{device}/ports/{number}", f"{device}:{number}", device in self._opened
         state = read_text(f"{folder}/state").rpartition(": ")[2] or "gone"

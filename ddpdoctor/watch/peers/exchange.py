@@ -28,13 +28,13 @@ MAX_UNREAD_NOTICES = 64
 class Exchange:
     """Safe from any thread. Only `gather` and `leave` wait for the network.
 
-    `current_record` is called in a thread of its own. `wake` must return at once.
+    `current_record` is called in a thread of its own, with whether to inspect the ranks. `wake` must return at once.
     """
 
     def __init__(
         self,
         header: Header,
-        current_record: Callable[[], Record],
+        current_record: Callable[[bool], Record],
         wake: Callable[[], None],
         timing: Timing = Timing(),  # noqa: B008  # frozen
     ) -> None:
@@ -91,13 +91,13 @@ class Exchange:
         leader = roles.station.leader if roles else None
         return [each.peer() for each in self._entries() if leader in (None, each) or each.is_lost]
 
-    def gather(self, seconds: float) -> list[Record]:
+    def gather(self, seconds: float, *, inspect: bool = True) -> list[Record]:
         """In the leader: the others' records, fresh of those present and the last of the rest. Not its own."""
         roles = self._roles
         if not (self._loop and roles) or self._has_left:
             return []
         try:
-            packed = self._loop.submit(roles.gather(seconds)).result(seconds + self._timing.silence)
+            packed = self._loop.submit(roles.gather(seconds, inspect)).result(seconds + self._timing.silence)
         except futures.TimeoutError:
             return []
         return unpack_all(packed)

@@ -22,7 +22,7 @@ class Following:
         self._told, self._told_at = station.status, 0.0
         self._due = station.clock.now() + station.timing.silence_at(self._interval) + station.opening_seconds
         self._is_answered = False
-        self._asked, self._next_answer = 0, 0.0
+        self._asked, self._next_answer = Ask(0), 0.0
         self._answering: asyncio.Task[None] | None = None
 
     def join(self, has_led: bool) -> None:
@@ -86,7 +86,7 @@ class Following:
             case Roll():
                 self._learn(message)
             case Ask():
-                self._asked = message.number
+                self._asked = message
                 if self._answering is None or self._answering.done():
                     self._answering = asyncio.create_task(self._answer())
             case Packed() if gone := self._roster.get(message.id):
@@ -116,6 +116,6 @@ class Following:
             await asyncio.sleep(self._next_answer - time.monotonic())  # a fresh record costs the ranks some time
             answered, self._next_answer = self._asked, time.monotonic() + self._station.timing.beat
             with contextlib.suppress(RuntimeError):  # no thread could be started
-                packed = await self._station.packed_record()
+                packed = await self._station.packed_record(answered.inspect)
                 if not self.has_said_goodbye:
-                    self._link.send(Packed(self._station.me.id, packed, answered))
+                    self._link.send(Packed(self._station.me.id, packed, answered.number))

@@ -96,12 +96,12 @@ class Leading:
     def announce(self, announce: Announce) -> None:
         self._broadcast(encode(announce))
 
-    async def gather(self, seconds: float) -> dict[str, bytes]:
+    async def gather(self, seconds: float, inspect: bool) -> dict[str, bytes]:
         self._asked += 1
         self._asking += 1
         number, deadline = self._asked, time.monotonic() + seconds
         try:
-            self._broadcast(encode(Ask(number)))
+            self._broadcast(encode(Ask(number, inspect)))
             while time.monotonic() < deadline and not self._is_over:
                 if not any(each.is_awaited and each.answered < number for each in self._roster.entries()):
                     break

@@ -26,6 +26,17 @@ Seconds = Annotated[float, Meta(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 State = Literal["present", "left", "closed", "silent"]
 
 
+class Speed(Struct, frozen=True, omit_defaults=True):
+    """The latest steps of one watcher's ranks, in seconds a step."""
+
+    step: Seconds = 0
+    own: tuple[Seconds, Seconds] = (0, 0)  # the least and the most that a rank spends outside collectives
+    input: tuple[Seconds, Seconds] = (0, 0)  # and in its data loader
+    uneven: Seconds = 0  # by how much they exceed their own usual times, in sum
+    doubts: Annotated[tuple[Name, ...], Meta(max_length=8)] = ()  # what else looks slow from there
+    is_settled: bool = False  # there are enough steps for a notice
+
+
 class Status(Struct, frozen=True, omit_defaults=True):
     """Of one watcher's own processes."""
 
@@ -37,12 +48,13 @@ class Status(Struct, frozen=True, omit_defaults=True):
     ended: bool = False
     status: Annotated[int, Meta(ge=-255, le=255)] | None = None
     still_ranks: Count = 0  # how many of its ranks are beyond its patience
+    speed: Speed | None = None
 
 
 class Notice(Struct, frozen=True, omit_defaults=True):
     """From the leader to all, as plain text. `overdue`: the stall has outlasted the leader's --stop-after."""
 
-    kind: Literal["stall", "resumed", "verdict", "overdue"]
+    kind: Literal["stall", "resumed", "verdict", "overdue", "slow"]
     text: Text
     headline: Text = ""
     node: Name = ""
@@ -127,6 +139,7 @@ class Ask(_Message, frozen=True):
     """The leader wants a fresh record."""
 
     number: Count
+    inspect: bool = True  # the ranks first, which takes a second or two and holds each one's GIL for a moment
 
 
 class Packed(_Message, frozen=True):

@@ -46,8 +46,8 @@ class Roles:
         if self.leading:
             self.leading.announce(announce)
 
-    async def gather(self, seconds: float) -> dict[str, bytes]:
-        return await self.leading.gather(seconds) if self.leading else {}
+    async def gather(self, seconds: float, inspect: bool) -> dict[str, bytes]:
+        return await self.leading.gather(seconds, inspect) if self.leading else {}
 
     async def leave(self, packed: bytes, forget: bool = False) -> None:
         seconds = self.station.timing.goodbye

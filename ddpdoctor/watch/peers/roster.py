@@ -186,7 +186,7 @@ class Roster:
 
 def is_news(before: Status, status: Status) -> bool:
     """Whether the leader should hear of it at once."""
-    return replace(before, still_for=0) != replace(status, still_for=0)
+    return replace(before, still_for=0, speed=None) != replace(status, still_for=0, speed=None)
 
 
 def rolls(entries: Iterable[Entry]) -> Iterator[Roll]:

@@ -43,7 +43,7 @@ class Watcher:
     """The rest of the watcher, as the exchange needs it."""
 
     header: Header
-    current_record: Callable[[], Record]
+    current_record: Callable[[bool], Record]  # takes whether to inspect the ranks
     wake: Callable[[], None]
     notices: deque[Notice]
 
@@ -117,8 +117,8 @@ class Station:
         self.roster.add(answer.welcome.member, entry.address)
         return answer
 
-    async def packed_record(self) -> bytes:
-        return await in_thread(lambda: pack(self._watcher.current_record(), self.meeting.size))
+    async def packed_record(self, inspect: bool) -> bytes:
+        return await in_thread(lambda: pack(self._watcher.current_record(inspect), self.meeting.size))
 
     def note(self, announce: Announce, *, is_own: bool = False) -> None:
         """Passes a notice on to the watcher once, and the end of a stall only if it knew of one."""
@@ -126,7 +126,7 @@ class Station:
             return
         self._noticed.append(announce.id)
         notice, knew = announce.notice, self.standing is not None and self.standing.notice.kind != "resumed"
-        self.standing = announce
+        self.standing = self.standing if notice.kind == "slow" else announce
         if not is_own and (knew or notice.kind != "resumed") and self._may_show_notice():
             text = printable_lines(notice.text) + "\n" * notice.text.endswith("\n")
             self._watcher.notices.append(Notice(notice.kind, text, printable(notice.headline), printable(notice.node)))

@@ -7,14 +7,19 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from ddpdoctor.agent.hook import profile
 from ddpdoctor.agent.hook.groups import MAX_RUNS
 from ddpdoctor.agent.hook.reporter import STACK_SLOTS
 from ddpdoctor.agent.hook.stacks import MAX_FRAMES
+from ddpdoctor.agent.hook.steps import MAX_POINTS
 from ddpdoctor.read.record.numbers import MAX_RANKS, Count, Seconds, Small, Time
+from ddpdoctor.read.record.speed import Amount, Phase, Point
 
 Text = Annotated[str, Meta(max_length=1024)]
 Rank = Annotated[int, Meta(ge=0, le=MAX_RANKS)]
 Frames = Annotated[tuple[tuple[Text, Text, Small], ...], Meta(max_length=MAX_FRAMES)]  # innermost first
+ShortStack = Annotated[tuple[tuple[Text, Text, Small], ...], Meta(max_length=profile.MAX_FRAMES)]
+Hits = Annotated[int, Meta(ge=1, le=1000)]
 Backend = Literal["nccl", "gloo"]
 
 
@@ -85,6 +90,23 @@ class Beat(Tagged):
     frames: Frames | None = None  # None if they are those last sent for this slot
 
 
+class Steps(Tagged):
+    """The steps that have ended since the last such message. The fields are those of `RankSteps` in a record."""
+
+    began: Time
+    points: Annotated[tuple[Point, ...], Meta(min_length=1, max_length=MAX_POINTS)]
+    on_gpu: bool = False
+    is_pipeline: bool = False
+    gpu_peak: Amount = 0
+    gpu_size: Amount = 0
+
+
+class Profile(Tagged):
+    """The samples since the last such message. The text is the kernel's function in which the thread slept."""
+
+    places: Annotated[tuple[tuple[Phase, Text, ShortStack, Hits], ...], Meta(max_length=profile.MAX_PLACES)]
+
+
 class Raised(Tagged):
     time: Time
     text: str
@@ -127,6 +149,8 @@ Message = (
     | NewGroup
     | Counts
     | Beat
+    | Steps
+    | Profile
     | Raised
     | Outlived
     | Handling

@@ -20,6 +20,7 @@ from ddpdoctor.agent.hook.link import MAX_BYTES, SOCKET
 from ddpdoctor.agent.hook.reporter import INSPECT, SAMPLE
 from ddpdoctor.agent.system import ancestors
 from ddpdoctor.read.record.layout import Process, StackFrame, StackId, stack_ids
+from ddpdoctor.read.record.speed import RankSteps
 from ddpdoctor.watch.processes import gil, kernel, messages
 from ddpdoctor.watch.processes.calls import DUMP_PREFIXES
 from ddpdoctor.watch.processes.private_folder import PrivateFolder
@@ -82,6 +83,20 @@ class Processes:
             self._viewed.append(self._stacks.get({each for process in processes for each in stack_ids(process)}))
             return processes
 
+    def steps(self) -> list[RankSteps]:
+        """Of the ranks of the last attempt that made any."""
+        with self._changed:
+            ranks = [each for each in self._table.shown() if each.role == "rank" and each.steps.points]
+            latest = max((each.attempt or 0 for each in ranks), default=0)
+            found = (each.steps.recorded(each.pid) for each in ranks if (each.attempt or 0) == latest)
+            return [each for each in found if each]
+
+    def progress(self) -> tuple[list[int], int]:
+        """The ids of the live ranks that make steps, and how many the last of them has made."""
+        with self._changed:
+            ranks = [each for each in self._table if each.steps.points and not each.ended]
+            return [each.pid for each in ranks], min((each.steps.points[-1].step for each in ranks), default=0)
+
     def stacks(self, ids: Iterable[StackId]) -> dict[StackId, tuple[StackFrame, ...]]:
         """Those of the last views."""
         with self._changed:
@@ -108,9 +123,22 @@ class Processes:
                     if process.silent_for > SILENT_SECONDS:
                         process.holding_gil = self._stacks.add(frames)
                 self._sample(asked)
-            self._read_code()
+            self.read_code()
             if dumps:
                 self._copy_dumps(dumps)
+
+    def refresh(self) -> None:
+        """Has the ranks send their latest steps, so that those of all nodes overlap."""
+        with self._changed:
+            beats = {
+                process: process.beats
+                for connection in self._connections.values()
+                if (process := connection.process) and process.steps.points and _request(connection, SAMPLE)
+            }
+            self._changed.wait_for(
+                lambda: all(each.beats > beats[each] or not each.answers for each in beats), ANSWER_SECONDS
+            )
+        self.read_code()
 
     def settle(self) -> None:
         """Reads what the processes left, once the command has ended."""
@@ -121,7 +149,16 @@ class Processes:
             for connection in list(self._connections.values()):
                 self._receive(connection, packets=100 * _PACKETS_AT_ONCE)
             self._tick()
-        self._read_code()
+        self.read_code()
+
+    def read_code(self) -> None:
+        """Learns the shape of the code at the lines of the stacks. The job does not notice."""
+        with self._changed:
+            stacks = {
+                stack: process.pid for process in self._table.view() for stack in self._stacks.get(stack_ids(process))
+            }
+            stacks |= {stack: each.pid for each in self._table.shown() for stack in each.steps.commonest_stacks()}
+        self._stacks.read_code(stacks, CODE_SECONDS)
 
     def close(self) -> None:
         with self._changed:
@@ -303,13 +340,6 @@ class Processes:
             and process.answers
             and _request(connection, INSPECT)
         }
-
-    def _read_code(self) -> None:
-        with self._changed:
-            stacks = {
-                stack: process.pid for process in self._table.view() for stack in self._stacks.get(stack_ids(process))
-            }
-        self._stacks.read_code(stacks, CODE_SECONDS)
 
     def _copy_dumps(self, folder: Path) -> None:
         """One for each rank of the last attempt that has any: NCCL's, else Gloo's."""

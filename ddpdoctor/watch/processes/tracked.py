@@ -24,6 +24,7 @@ from ddpdoctor.watch.processes import kernel, messages
 from ddpdoctor.watch.processes.calls import DUMP_PREFIXES, read_calls
 from ddpdoctor.watch.processes.faults import read_faults
 from ddpdoctor.watch.processes.stacks import Stack, Stacks
+from ddpdoctor.watch.processes.steps import StepLog
 
 SAMPLES = 5
 MAX_ARGUMENTS, MAX_ARGUMENT_LENGTH = 200, 1000
@@ -68,6 +69,7 @@ class Tracked:
         self.beats = self.dumps = 0  # how many have come
         self.stack: Stack | None = None
         self.holding_gil: Stack | None = None
+        self.steps = StepLog(stacks)
         self.dumped: dict[str, Path] = {}  # by backend, the recorders that hold calls
         self.exiting: messages.Exiting | None = None
         self.ended: float | None = None
@@ -116,6 +118,12 @@ class Tracked:
                 self._count(message)
             case messages.Beat():
                 self._beat(message)
+            case messages.Steps():
+                self.steps.add_steps(message, self.pid, self.stack)
+            case messages.Profile() if not self.is_loader:
+                self.steps.add_samples(message)
+            case messages.Profile() if rank := self.rank_above:
+                rank.steps.add_samples(message, worker=self.pid)
             case messages.Handling():
                 self._handling = self._exception(message.exception) if message.exception else None
             case messages.Outlived():

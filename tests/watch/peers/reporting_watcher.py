@@ -21,7 +21,7 @@ command = (
 )
 header = Header(id=uuid.uuid4().hex, version="0", node=socket.gethostname(), started=0, written=0, command=command)
 # Many packets, even when it is compressed.
-exchange = Exchange(header, lambda: Record(header=header, damage=os.urandom(50_000).hex()), lambda: None)
+exchange = Exchange(header, lambda _: Record(header=header, damage=os.urandom(50_000).hex()), lambda: None)
 while True:
     exchange.meet(os.environ, ())
     known = {"leads": exchange.leads, "peers": {peer.node: peer.state for peer in exchange.peers()}}

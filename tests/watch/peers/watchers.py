@@ -94,7 +94,7 @@ class Watcher:
     def line(self):
         return self.exchange._roles.station.line
 
-    def _current_record(self):
+    def _current_record(self, inspect):
         self.answers.wait(120)
         return self.record()
 

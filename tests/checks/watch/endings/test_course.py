@@ -18,7 +18,7 @@ def test_a_job_that_ended_with_0_is_healthy_whatever_it_printed_or_paused(rulebo
     assert (report.verdict, report.findings) == ("healthy", [])
     (note,) = report.details.notes
     assert "stood still for 45 s, and then went on" in note and "saving a checkpoint" in note
-    assert "ranks 0-3 on n1, n2" in report.details.covered[-1]
+    assert "ranks 0-3 on n1, n2" in report.details.covered[-2]
 
 
 def test_a_live_job_is_healthy_only_while_it_moves(rulebook):
