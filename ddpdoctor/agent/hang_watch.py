@@ -10,6 +10,7 @@ from typing import TypedDict
 
 from .hang_jobs import ProcessTree, chosen_trees, own_addresses
 from .hang_processes import Processes, is_python
+from .hang_profile import Profile, profile
 from .hang_ras import ras_address, ras_report
 from .hang_sockets import Traffic, socket_owners, tcp_sockets, traffic
 from .hang_stacks import NoStack, Obstacle, SourceLine, Stack, describe_lines, find_py_spy, read_threads
@@ -19,6 +20,7 @@ from .system import read_text, stat_fields, within
 MIN_SAMPLES, MAX_SAMPLES = 3, 20
 MIN_PAUSE_SECONDS = 0.4
 MAX_HELPERS = 16
+MAX_PROFILES, PROFILED_HELPERS = 32, 2  # of a node, and of a rank
 ENDED_STATES = ("", "Z", "X")
 SOURCE_SECONDS = 2  # the job's files may be on the file system that hangs
 
@@ -42,6 +44,7 @@ class Sample(TypedDict):
 
 class _WatchExtras(TypedDict, total=False):
     has_new_workers: bool  # at the end, in the same trees
+    profiles: dict[str, Profile]  # by pid
 
 
 class Watch(_WatchExtras):
@@ -62,13 +65,19 @@ def watch(pids: list[Pid], seconds: Seconds, ask_ras: bool) -> Watch:
     workers = [worker for tree in trees for worker in tree["workers"]]
     watched = [worker["pid"] for worker in workers] + [tree["pid"] for tree in trees if not tree["workers"]]
     all_pids = list(dict.fromkeys([*watched, *(tree["pid"] for tree in trees)]))
-    sampler = _Sampler(find_py_spy(watched[0]) if watched else None)
+    py_spy = find_py_spy(watched[0]) if watched else None
+    sampler = _Sampler(py_spy)
 
     before = tcp_sockets()
     address = ras_address(before, socket_owners(watched), watched[0]) if ask_ras and before and workers else None
     reports = [ras_report(address)] if address else []
-    elapsed = sampler.sample_repeatedly(watched, seconds, all_pids)
-    after, owners = tcp_sockets(), socket_owners(all_pids)
+    profiled = [each["pid"] for each in workers] + [
+        pid for each in workers for pid in each["helpers"][:PROFILED_HELPERS]
+    ]
+    with ThreadPoolExecutor(MAX_PROFILES) as pool:
+        profiles = {pid: pool.submit(profile, py_spy, pid, seconds) for pid in profiled[:MAX_PROFILES] if py_spy}
+        elapsed = sampler.sample_repeatedly(watched, seconds, all_pids)
+        after, owners = tcp_sockets(), socket_owners(all_pids)
     if address and reports[0] and after and ras_address(after, owners, watched[0]) == address:
         reports.append(ras_report(address))
     sampler.sample(
@@ -88,6 +97,7 @@ def watch(pids: list[Pid], seconds: Seconds, ask_ras: bool) -> Watch:
         traffic=traffic(before, after, owners, store_ports) if before and after and owners.keys() & after else None,
         ras=[report for report in reports if report],
         has_new_workers=any(now.root(pid) in pids for pid in (now.ranks | now.wrappers).difference(watched)),
+        profiles={str(pid): found for pid, each in profiles.items() if (found := each.result())},
     )
 
 

@@ -34,3 +34,8 @@ advice:
   - for: hang.no-stacks
     if: {where: {obstacle: failed}}
     text: A newer py-spy may know this Python.
+  - for: hang.loading
+    if: {where: {on_gpu: true}}
+    text: That costs nothing while the GPU still has work, which only `ddpdoctor watch` can see.
+  - for: hang.speed-open
+    text: If it is slow, start it under `ddpdoctor watch`, which times every step.

@@ -12,6 +12,7 @@ from ddpdoctor.checks.hang.exits import Exits, exit_signal, exited_before, exite
 from ddpdoctor.checks.hang.ranks import describe, group_by_activity, in_backward
 from ddpdoctor.checks.hang.records import has_moved
 from ddpdoctor.checks.hang.snapshot import HangSnapshot
+from ddpdoctor.checks.hang.speed import analyze_speed
 from ddpdoctor.model import Analysis, Details, Job, RankState, Signal
 from ddpdoctor.model.text import count, name_nodes, name_ranks
 
@@ -38,6 +39,7 @@ def analyze_hang(measurements: Measurements) -> Analysis:
     details.covered.append(_coverage(snapshot))
     if not found and progress:
         details.covered.append(f"The job is making progress: {progress}.")
+        analysis.extend(analyze_speed(snapshot))
     elif not found and exits:
         details.gaps.append(_after_exits(snapshot, before, meanwhile))
         if snapshot.ranks:

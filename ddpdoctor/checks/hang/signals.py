@@ -40,6 +40,12 @@ class Values(TypedDict, total=False):
     port: Annotated[int | None, "the port that does not answer"]
     obstacle: Annotated[Literal["no-py-spy", "no-ptrace", "failed"], "why there are no stacks"]
     all_seen: Annotated[bool, "every rank of the job was watched"]
+    makes: Annotated[str, "`makes` or `make`, to go with the culprits"]
+    spends: Annotated[str, "`It spends` or `They spend`"]
+    percent: Annotated[int, "by how much steps are longer; for data, the share of the time"]
+    reason: Annotated[Literal["input", "code", "unknown"], "where the time goes"]
+    where: Annotated[str | None, "the function and line that take it, beginning with `in` or `at`"]
+    in_loader: Annotated[bool, "it is spent waiting for a data loader"]
 
 
 of_launchers = Declarer(Values, "seconds", "hang")
@@ -72,6 +78,12 @@ NODE_MISSING = of_launchers(
 )
 SAME_NODE_RANK = of_launchers("hang.same-node-rank", "two waiting launchers have one node rank")
 
+of_speed = Declarer(Values, "seconds percent reason where place in_loader")
+STRAGGLER = of_speed("hang.straggler", "the job runs, and the same ranks keep the others waiting", "who makes spends")
+INPUT_BOUND = of_speed("hang.input-bound", "the job runs, and all ranks wait for their data loaders")
+
+LOADING = note("hang.loading", "ranks spend time in their data loaders, at a cost that is not known", "on_gpu")
+SPEED_OPEN = note("hang.speed-open", "the job runs, and may still be slow")
 NO_JOB = note("hang.no-job", "no training job runs on a node")
 OTHER_USER = note("hang.other-user", "a job belongs to another user")
 NO_WORKERS = note("hang.no-workers", "the job is starting or ending")

@@ -21,3 +21,7 @@ fixes:
   - for: watch.gpu-memory-grows
     if: {where: {live: true}}
     text: Meanwhile, see that a checkpoint is saved before the time is up.
+next:
+  - for: watch.gpu-memory-grows
+    text: Print this every 100 steps. It stays level once nothing is kept.
+    command: print(torch.cuda.memory_allocated() >> 20, "MiB")

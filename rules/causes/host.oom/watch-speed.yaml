@@ -26,3 +26,7 @@ fixes:
   - for: watch.memory-grows
     if: {where: {live: true}}
     text: Meanwhile, see that a checkpoint is saved before the time is up.
+next:
+  - for: watch.memory-grows
+    text: While the job runs, see a few minutes apart whether its processes go on growing.
+    command: ps -eo rss,pid,ppid,comm --sort=-rss | head

@@ -24,5 +24,5 @@ fixes:
   - if: {where: {scheduler: slurm}}
     text: Ask Slurm for a core for each worker of each rank, with --cpus-per-task, and pass that to srun too.
 wont_help:
-  - for: watch.input-bound
+  - for: [watch.input-bound, hang.input-bound]
     text: Faster GPUs or a faster network.

@@ -88,7 +88,7 @@ fixes:
     text: Or keep the next job off that node.
     command: sbatch --exclude={{culprit_nodes}} JOB_SCRIPT
 wont_help:
-  - for: watch.straggler
+  - for: [watch.straggler, hang.straggler]
     text: Tuning NCCL or the network. The other ranks' collectives are slow only because they wait.
 next:
   - for: watch.straggler

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ddpdoctor.checks.watch.speed import places, signals
+from ddpdoctor.checks.watch.speed.places import SATURATED
 from ddpdoctor.checks.watch.speed.steps import Stretch, Window
 from ddpdoctor.checks.watch.speed.stragglers import COMPARED_RANKS, LEAST_SECONDS, loader_values
 from ddpdoctor.checks.watch.speed.training import Training
@@ -12,7 +13,6 @@ from ddpdoctor.model import Signal
 from ddpdoctor.model.text import count, short_duration
 
 LEAST_SHARE = 0.2  # of a step
-SATURATED = 0.85  # the share of their time for which workers are busy
 ALL = 0.9  # of the ranks
 
 

@@ -15,6 +15,7 @@ LEAST_HITS = 3
 STANDARD_ERRORS = 2.5  # by which its share of the samples must exceed the others'
 SHARE_OF_LOSS = 0.3  # that it must explain
 LEAST_WORKER_SAMPLES = 20
+SATURATED = 0.85  # the share of their time for which workers are busy, if they can deliver no more
 # The kernel's functions in which a thread waits for a local disk, NFS, FUSE, Lustre, Ceph or GPFS.
 FILE_WAITS = re.compile(
     r"io_schedule|folio_|wait_on_page|lock_page|wait_on_buffer|blk_|submit_bio|balance_dirty|jbd2|ext4|xfs|xlog|btrfs"

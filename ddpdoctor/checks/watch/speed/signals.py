@@ -8,7 +8,7 @@ Reason = Literal["input", "disk", "code", "cores", "throttled", "gpu", "collecto
 
 
 class Values(TypedDict, total=False):
-    who: Annotated[str, "the ranks or nodes that the signal is about, in words that begin a sentence"]
+    who: Annotated[str, "the ranks or nodes that the signal is about, in words"]
     makes: Annotated[str, "`makes`, `make` or `made`, to go with them"]
     spends: Annotated[str, "`It spends`, `They spend`, `It spent` or `They spent`"]
     percent: Annotated[int, "by how much steps are longer; for data and links, the share of a step"]

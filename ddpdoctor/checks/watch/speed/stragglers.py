@@ -14,7 +14,7 @@ from ddpdoctor.checks.hang.ranks import GPU_WAITS
 from ddpdoctor.checks.watch.speed import places, signals
 from ddpdoctor.checks.watch.speed.places import Hotspot
 from ddpdoctor.checks.watch.speed.steps import BLOCKS, Mean, Steps, Stretch, Window
-from ddpdoctor.checks.watch.speed.training import Training, capitalised
+from ddpdoctor.checks.watch.speed.training import Training
 from ddpdoctor.model import Signal
 from ddpdoctor.model.text import count, listing, short_duration
 
@@ -102,7 +102,7 @@ def _describe(training: Training, late: Late, *, is_over: bool) -> Signal | None
     if in_loader:
         values |= loader_values(training, worst, own, spot)
     values |= {
-        "who": capitalised(training.who(late.ranks)),
+        "who": training.who(late.ranks),
         "makes": "made" if is_over else "makes" if is_one else "make",
         "spends": ("It " if is_one else "They ") + ("spent" if is_over else "spends" if is_one else "spend"),
         "percent": round(100 * lost / (step - lost)),

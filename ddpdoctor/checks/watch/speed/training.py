@@ -58,7 +58,3 @@ class Training:
 
     def quote(self, text: str, stretch: Stretch) -> Quote:
         return Quote(f"steps {stretch[0] + 1:,} to {stretch[1]:,}", None, text)
-
-
-def capitalised(words: str) -> str:
-    return words[:1].upper() + words[1:]

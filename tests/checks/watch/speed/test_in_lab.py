@@ -93,13 +93,13 @@ def causes(findings):
 def test_a_rank_that_is_a_fifth_slower_is_named_within_100_steps_whatever_its_clock_says(job):
     job.lab["n2"].write("/run/skew/sitecustomize.py", SKEWED_CLOCK)
     job.begin("code", "--steps=110", "--step=0.15", "--extra=0.03", "--log-loss", paths={"n2": "/run/skew"})
+    job.wait_for("Evidence")
+    assert "step 100:" not in job.output and "write_summary" in job.output.partition("Evidence")[0], job.output
     found = job.finding("job.straggler", ["n2"], [1])
     assert found["title"].startswith("Rank 1 on n2 makes every step")
     assert found["title"].endswith(f"It spends that time in `write_summary` at {line_of('summary', JOB)}")
     assert percent(found) == pytest.approx(100 * 0.03 / (job.step_seconds() - 0.03), abs=5)
-    before, told, notice = job.parts[0].output.partition("SLOW: Rank 1 on n2")
-    assert told and "step 100:" not in before and "write_summary" in notice.partition("Evidence")[0]
-    assert job.parts[0].output.count("the job goes on") == job.parts[1].output.count("SLOW: Rank 1 on n2") == 1
+    assert [part.output.count("SLOW: Rank 1 on n2") for part in job.parts] == [2, 1]  # the leader's again at the end
 
 
 def test_a_slow_data_loader_and_the_workers_that_mend_it(job):
@@ -172,7 +172,7 @@ def test_a_job_that_became_slower_and_since_when(job):
 def test_memory_that_grows_towards_its_limit(job):
     with memory_limit(job.lab["n2"], "3G"):
         job.begin("leak", "--steps=2000", "--until=stop").until_told("MEMORY: ")
-        assert "reaches the limit of 3.0 GiB in about" in " ".join(job.output.split())
+        assert "reaches the limit of 3 GiB in about" in " ".join(job.output.split())
         found = job.finding("host.oom", ["n2"])
     assert "rank 1 on n2 grew the most" in found["evidence"][0]["text"]
 
