@@ -27,6 +27,7 @@ parser.add_argument("--compute", type=float, default=0, help="seconds of process
 parser.add_argument("--log-loss", action="store_true", help="all-reduce it before the backward pass")
 parser.add_argument("--batch-norm", action="store_true", help="so that DDP broadcasts buffers in each forward pass")
 parser.add_argument("--accumulate", type=int, default=1)
+parser.add_argument("--print-every", type=int, default=10)
 parser.add_argument("--before", default="", help="code to run before training, such as a printed fix")
 parser.add_argument("--as-nccl", action="store_true", help="have torch's tables call the backend so")
 parser.add_argument("--until", type=Path, help="a file that ends the job before its last step")
@@ -91,7 +92,7 @@ class Model(torch.nn.Module):
         if FLAGS.log_loss:
             dist.all_reduce(loss.detach().clone())
         ends.append(time.monotonic())
-        if RANK == 0 and step % 10 == 0:
+        if RANK == 0 and step % FLAGS.print_every == 0:
             print(f"step {step}: loss {loss.item():.3f}", flush=True)
         return loss
 

@@ -36,11 +36,9 @@ def slower(training: Training, window: Window) -> Signal | None:
         "when": f"since {training.moment(found.onset)}",
         "reason": next((reason for reason, seconds in added.items() if seconds >= MOST * (now - was)), "unknown"),
     }
-    quotes = [
-        training.quote(f"a step took {short_duration(was)}", found.before.whole),
-        training.quote(f"a step took {short_duration(now)}", window.whole),
-    ]
-    return signals.SLOWER(quotes, values)
+    first, last = found.before.whole
+    text = f"a step takes {short_duration(now)}, and took {short_duration(was)} in steps {first + 1:,} to {last:,}"
+    return signals.SLOWER([training.quote(text, window.whole)], values)
 
 
 def memory_signals(training: Training) -> Iterator[Signal]:
