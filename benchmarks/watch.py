@@ -43,9 +43,19 @@ def rank(seconds: float, idle: float) -> None:
     dist.init_process_group("gloo")
     parallel = torch.nn.parallel.DistributedDataParallel(model)
 
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
+
+    class Batches(torch.utils.data.IterableDataset):
+        def __iter__(self) -> Iterator[Any]:
+            while True:
+                yield torch.randn(64, 256)
+
+    batches = iter(torch.utils.data.DataLoader(Batches(), batch_size=None))
+
     def step(over: bool) -> bool:
-        parallel(torch.randn(64, 256)).square().mean().backward()
-        model.zero_grad()
+        parallel(next(batches)).square().mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
         time.sleep(idle)
         dist.all_reduce(flag := torch.tensor(float(over)))
         return bool(flag)

@@ -104,9 +104,16 @@ def faults(report: Report) -> list[FindingGroup]:
 
 
 def speed_warnings(report: Report) -> list[FindingGroup]:
-    """A probe warns under some of these causes too, and is told by its checks."""
-    found = () if report.details.checks else faults(report)
+    """Of a job in which nothing has failed. A probe warns under some of these causes too, and is told by its checks."""
+    found = () if report.details.checks or report.verdict == "problem" else faults(report)
     return [fault for fault in found if fault.best.severity == "warning" and fault.best.cause in SPEED_LABELS]
+
+
+def leading_warnings(report: Report) -> list[FindingGroup]:
+    """Where nothing has failed, why the job is slow is the answer. Logs warn under some of these causes too."""
+    return [
+        fault for fault in speed_warnings(report) if report.details.step_times or fault.best.cause.startswith("job.")
+    ]
 
 
 def _is_repeated(finding: Finding, commands: set[str]) -> bool:
@@ -120,7 +127,7 @@ def headline(report: Report) -> str:
         return found[0].title
     warnings = sum(fault.best.severity == "warning" for fault in found)
     words = "No problem found" if report.verdict == "healthy" else "No error found, but that does not clear the job"
-    if report.verdict == "healthy" and report.details.step_times and (slow := speed_warnings(report)):
+    if report.verdict == "healthy" and (slow := leading_warnings(report)):
         is_slow = any(SPEED_LABELS[fault.best.cause] == "SLOW" for fault in slow)
         words = f"Nothing has failed, but {'the job loses time' if is_slow else 'memory is running out'}"
     return f"{words} ({count(warnings, 'warning')})" if warnings else words

@@ -31,8 +31,7 @@ def render_terminal(report: Report, *, width: int, color: bool) -> str:
     screen = Screen(width)
     faults = outline.faults(report)
     errors = [fault for fault in faults if fault.best.severity == "error"]
-    # Where nothing has failed, why the job is slow is the answer.
-    slow = outline.speed_warnings(report)[:WARNINGS_IN_FULL] if report.details.step_times and not errors else []
+    slow = outline.leading_warnings(report)[:WARNINGS_IN_FULL]
     if not errors:
         _verdict(screen, report)
     if not errors and not slow:

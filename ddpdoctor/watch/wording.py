@@ -47,7 +47,7 @@ def good_run(statuses: Sequence[Status], seconds: float, waits: int, *, knows_al
 def speed_warnings(report: Report) -> list[FindingGroup]:
     from ddpdoctor.report import outline
 
-    return outline.speed_warnings(report) if report.verdict != "problem" else []
+    return outline.speed_warnings(report)
 
 
 def but_slow(good_run: str, warnings: Sequence[FindingGroup]) -> str:

@@ -11,7 +11,7 @@ from tests.lab.cluster import DDPDOCTOR
 from tests.lab.recorded_jobs import JOBS, record, without_local_paths
 from tests.lab.watching import Watched
 
-HANGING_JOB = Path(__file__).parents[2] / "examples" / "hanging_job.py"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 EVERY_FORMAT = ("txt", "html", "md", "json")
 
 
@@ -52,17 +52,22 @@ def diagnose_a_hang(folder):
         write_reports(lab, folder / "hang-slow-rank", "hang")
 
 
-def watch_a_hang(folder):
+def watch(target, script, *flags):
     with Lab(2, sshd=False) as lab:
-        shutil.copy(HANGING_JOB, lab.folder)
-        job = Watched(lab, "--stop-after", "15").torchrun(HANGING_JOB.name, procs=2)
-        job.verdict()
+        shutil.copy(EXAMPLES / script, lab.folder)
+        job = Watched(lab, *flags).torchrun(script, procs=2)
+        job.statuses()
         (report,) = job.out(lab.nodes[0]).glob("*/report.html")
-        (folder / "watch-hang.txt").write_text(without_local_paths(job.parts[0].output, lab))
-        (folder / "watch-hang.html").write_text(without_local_paths(report.read_text(), lab))
+        target.with_suffix(".txt").write_text(without_local_paths(job.parts[0].output, lab))
+        target.with_suffix(".html").write_text(without_local_paths(report.read_text(), lab))
+
+
+def watch_jobs(folder):
+    watch(folder / "watch-hang", "hanging_job.py", "--stop-after", "15")
+    watch(folder / "watch-straggler", "slow_job.py")
 
 
 if __name__ == "__main__":
-    examples = (explain_a_slow_checkpoint, probe_a_healthy_cluster, probe_a_firewall, diagnose_a_hang, watch_a_hang)
+    examples = (explain_a_slow_checkpoint, probe_a_healthy_cluster, probe_a_firewall, diagnose_a_hang, watch_jobs)
     for example in examples:
         example(Path(sys.argv[1]).resolve())

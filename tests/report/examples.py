@@ -9,9 +9,11 @@ from ddpdoctor.model import (
     Fix,
     Job,
     NextCheck,
+    Period,
     Quote,
     RankState,
     Report,
+    StepTime,
 )
 
 OPEN_PORT = "nft insert rule inet filter input ip saddr '{ 10.0.0.1, 10.0.0.2, 10.0.0.4 }' tcp dport 29500 accept"
@@ -108,6 +110,21 @@ def hang():
     return Report([slow, rival], details=Details(rank_states=states))
 
 
+def straggler(size):
+    """The rank at five eighths is late in the second half of the run."""
+    late, node = size * 5 // 8, f"node{size * 5 // 64}"
+    times = [StepTime(rank, f"node{rank // 8}", 0.1, 0.002, 0.033) for rank in range(size)]
+    times[late] = StepTime(late, node, 0.1, 0.033, 0.002, culprit=True)
+    periods = [
+        Period(
+            "2027-01-01 10:00:00", 1 + 8 * at, 8, 0.135, tuple(23 * (rank == late and at > 19) for rank in range(size))
+        )
+        for at in range(40)
+    ]
+    found = finding("job.straggler", "warning", ranks=(late,), nodes=(node,), fixes=(Fix("Use more workers."),))
+    return Report([found], details=Details(step_times=times, periods=periods, covered=["Timed 320 steps."]))
+
+
 def saying(text):
     """A report with `text` in every place that a log or a node can reach."""
     quote = Quote(text, 1, text, (text,), (text,))
@@ -134,6 +151,8 @@ def saying(text):
         timeline=[Event(text, text, text)],
         differences=[Difference(text, {text: (text,), "other value": ("other node",)})],
         rank_states=[RankState((0,), text, text, 1, culprit=True)],
+        step_times=[StepTime(0, text, 0.1, 0.02, 0.01, culprit=True)],
+        periods=[Period(text, step, 4, 0.13, (20,)) for step in (1, 5)],
         covered=[text],
         gaps=[text],
         notes=[text],

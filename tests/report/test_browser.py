@@ -111,3 +111,17 @@ def test_markup_in_a_log_is_shown(show):
     assert page.inner_text("h1") == text
     assert page.title() == f"{text} - ddpdoctor"
     assert (page.locator("img").count(), page.requested) == (0, [page.url])
+
+
+@pytest.mark.parametrize("width", [375, 1100])
+@pytest.mark.parametrize("size", [4, 1024])
+def test_the_charts_of_a_slow_job_show_its_late_rank_at_any_size(show, size, width):
+    page = show(examples.straggler(size), viewport={"width": width, "height": 900})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width and not page.complaints
+    label, cells = page.locator("#periods text.culprit"), page.locator("#periods .chart path.late").bounding_box()
+    assert label.text_content() == f"rank {size * 5 // 8}"
+    beside, chart = label.bounding_box(), page.locator("#periods .chart > svg").last.bounding_box()
+    assert cells["height"] >= 4 and cells["y"] < beside["y"] + beside["height"] / 2 < cells["y"] + cells["height"]
+    assert cells["x"] == pytest.approx(chart["x"] + chart["width"] / 2, abs=2)
+    assert page.locator("#steps .bar").count() == (4 if size == 4 else 2)
+    assert max(each.bounding_box()["width"] for each in page.locator("#steps .bar .input").all()) > 30

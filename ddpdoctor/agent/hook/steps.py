@@ -1,7 +1,7 @@
 """Times the training steps of the main thread: how long each took, and waited for data and for the other ranks.
 
-A step ends with the first call of an optimizer after a backward pass. Only durations are taken, so it does not matter
-what the nodes' clocks say.
+A step ends with the first call of an optimizer after a backward pass. Where none is seen, as when it is compiled, it
+ends with each pass whose gradients DDP reduces.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from _collections import deque  # type: ignore[import-not-found]
 from _thread import get_ident, get_native_id
 from _weakref import ref
 
+from . import stacks
 from .care import attempt, out_of_the_way
 from .clocks import CpuClock, GpuClock
 
@@ -31,6 +32,7 @@ RECENT_STEPS, MAX_PERIODS, POINTS_AN_OCTAVE = 96, 48, 4
 MAX_POINTS = 320
 _MAX_GPU_COLLECTIVES = 16  # that are timed in one step
 _MAX_MARKS = 256  # after which they are added up, though the step goes on
+_MAX_PASSES = 16  # of DDP's without an optimizer, after which each is a step
 _MEMORY_SECONDS = 2
 
 
@@ -52,7 +54,8 @@ class Steps:
         self.main = get_ident()
         self._clock: CpuClock | GpuClock | None = None  # chosen at the first step, which shows where the model is
         self._has_gradients = self._has_sent = False
-        self._collectives = 0
+        self._collectives = self._passes = 0
+        self._device: Any = None  # of the model
         self._reducer: tuple[Any, float] | None = None
         self._step = self._steps_with_sends = 0
         self._total = self._input = self._waiting = self._last_backward = 0.0
@@ -75,13 +78,18 @@ class Steps:
         return True
 
     def leave(self) -> None:
-        if self.phases.pop() == BACKWARD and BACKWARD not in self.phases:
-            self._end_backward()
+        is_end_of_pass = self.phases.pop() == BACKWARD and BACKWARD not in self.phases
+        is_reduced = is_end_of_pass and self._end_backward()
         self._mark(self.phases[-1])
+        self._passes += is_reduced
+        if is_reduced and self._passes >= _MAX_PASSES:
+            self._end_step()
 
     def note_reducer(self, reducer: Any) -> None:
         """DDP has ended a forward pass whose gradients it will reduce."""
         self._reducer = ref(reducer), time.perf_counter()
+        if self._passes == _MAX_PASSES - 1 and (frame := stacks.caller()):
+            self._device = frame.f_locals["self"].device
 
     def note_send(self, _: object) -> None:
         """Or a receive."""
@@ -93,14 +101,10 @@ class Steps:
             self._mark(OWN)
 
     def end_optimizer(self, optimizer: Any) -> None:
-        if not (self.is_on and self._has_gradients and get_ident() == self.main and len(self.phases) == 1):
-            return
-        self._has_gradients, self._collectives, self.phases[0] = False, 0, OWN
-        try:
-            self._end_step(optimizer)
-        except Exception:
-            self.is_on = False
-            raise
+        if self._has_gradients and self._passes < _MAX_PASSES and get_ident() == self.main:
+            self._passes = 0
+            self._device = self._device or next(p for group in optimizer.param_groups for p in group["params"]).device
+            self._end_step()
 
     def send(self, link: Link) -> None:
         points = [self._points.popleft() for _ in range(len(self._points))]
@@ -115,7 +119,8 @@ class Steps:
                 gpu_size=self._gpu_size,
             )
 
-    def _end_backward(self) -> None:
+    def _end_backward(self) -> bool:
+        """Returns whether DDP reduced its gradients."""
         self._has_gradients = True
         noted, self._reducer = self._reducer, None
         reducer = noted and noted[0]()
@@ -125,11 +130,21 @@ class Steps:
             # DDP notes when each gradient was ready. From the last one on, the pass has only waited.
             ready = noted[1] + max(attempt(reducer.get_backward_stats) or [0]) / 1e9
             self._clock.mark(WAITING, ago=time.perf_counter() - ready)
+        return bool(reducer)
 
-    def _end_step(self, optimizer: Any) -> None:
+    def _end_step(self) -> None:
+        if self.is_on and len(self.phases) == 1:
+            self._has_gradients, self._collectives, self.phases[0] = False, 0, OWN
+            try:
+                self._mark_step()
+            except Exception:
+                self.is_on = False
+                raise
+
+    def _mark_step(self) -> None:
         now = time.monotonic()
         if self._clock is None:
-            self._clock, self._began = _choose_clock(optimizer), time.time()
+            self._clock, self._began = _choose_clock(self._device), time.time()
         else:
             seconds = now - self.last_end
             self.usual_seconds += (seconds - self.usual_seconds) / min(self._step or 1, 8)
@@ -185,10 +200,9 @@ def _open_schedstat() -> int:
     return out_of_the_way(os.open(f"/proc/self/task/{get_native_id()}/schedstat", os.O_RDONLY))
 
 
-def _choose_clock(optimizer: Any) -> CpuClock | GpuClock:
+def _choose_clock(device: Any) -> CpuClock | GpuClock:
     """Only a GPU that the job already uses is touched: on any other, an event would take memory for a context."""
     torch = sys.modules["torch"]
-    device = next(each for group in optimizer.param_groups for each in group["params"]).device
     if device.type == "cuda":
         return GpuClock(torch.cuda, device)
     if device.type != "cpu":

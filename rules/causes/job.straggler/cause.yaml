@@ -9,34 +9,38 @@ proved_by:
   - signal: watch.straggler
     where: {reason: input}
     severity: warning
-    title: "{{who}} {{makes}} every step {{percent}}% longer{? {{when}}?}. {{spends}} that time {?{{where}}, ?}waiting for its data loader"
+    title: "{{who}} {{makes}} {{steps}} {{percent}}% longer{? {{when}}?}. {{spends}} that time {?{{where}}, ?}waiting for its data loader"
   - signal: watch.straggler
     where: {reason: disk}
     severity: warning
-    title: "{{who}} {{makes}} every step {{percent}}% longer{? {{when}}?}. {{spends}} that time {{where}}, waiting for a disk or file system"
+    title: "{{who}} {{makes}} {{steps}} {{percent}}% longer{? {{when}}?}. {{spends}} that time {{where}}, waiting for a disk or file system"
   - signal: watch.straggler
     where: {reason: code}
     severity: warning
-    title: "{{who}} {{makes}} every step {{percent}}% longer{? {{when}}?}. {{spends}} that time {{where}}"
+    title: "{{who}} {{makes}} {{steps}} {{percent}}% longer{? {{when}}?}. {{spends}} that time {{where}}"
   - signal: watch.straggler
     where: {reason: cores}
     severity: warning
-    title: "{{who}} {{makes}} every step {{percent}}% longer{? {{when}}?}. {{spends}} that time waiting for a free core{?, and may use only {{few_cores}}?}"
+    title: "{{who}} {{makes}} {{steps}} {{percent}}% longer{? {{when}}?}. {{spends}} that time waiting for a free core{?, and may use only {{few_cores}}?}"
+  - signal: watch.straggler
+    where: {reason: collector}
+    severity: warning
+    title: "{{who}} {{makes}} {{steps}} {{percent}}% longer{? {{when}}?}. {{spends}} that time collecting garbage"
   - signal: watch.straggler
     where: {reason: unknown}
     severity: warning
-    title: "{{who}} {{makes}} every step {{percent}}% longer{? {{when}}?}. No single function stands out"
+    title: "{{who}} {{makes}} {{steps}} {{percent}}% longer{? {{when}}?}. No single function stands out"
 suggested_by:
   - signal: watch.straggler
     where: {reason: throttled}
     weight: 90
     severity: warning
-    title: "{{who}} {{makes}} every step at least {{percent}}% longer{? {{when}}?}. The GPU {{bus}} there is slowed by {{slowed_by}}"
+    title: "{{who}} {{makes}} {{steps}} at least {{percent}}% longer{? {{when}}?}. The GPU {{bus}} there is slowed by {{slowed_by}}"
   - signal: watch.straggler
     where: {reason: gpu}
     weight: 75
     severity: warning
-    title: "{{who}} {{makes}} every step at least {{percent}}% longer{? {{when}}?}. The time seems to go on the GPU, but a slow GPU is not proved"
+    title: "{{who}} {{makes}} {{steps}} at least {{percent}}% longer{? {{when}}?}. The time seems to go on the GPU, but a slow GPU is not proved"
     explanation: >-
       That GPU reaches the backward pass later than the others, and no function on the CPU accounts for it. It is slower, is
       shared, or is given more work, and a record cannot tell these apart.
@@ -72,6 +76,12 @@ fixes:
       data loader workers, or raise the container's CPU limit.
     command: ps -eo pcpu,psr,pid,user,comm --sort=-pcpu | head
     run_on: pid_node
+  - id: collect-together
+    if: {where: {reason: collector}}
+    text: >-
+      Delete any gc.collect() in the step, and before the training loop switch automatic collection off. Then collect on all
+      ranks at the same step, such as every 1,000th. Memory in reference cycles is freed only then.
+    command: import gc; gc.collect(); gc.freeze(); gc.disable()
   - if: {where: {reason: throttled}}
     text: Have the node's cooling and power supplies checked, and leave it out meanwhile.
     command: nvidia-smi -q -d PERFORMANCE,TEMPERATURE,POWER -i {{bus}}

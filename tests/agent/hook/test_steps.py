@@ -59,6 +59,9 @@ class Reducer:
     pass
 
 
+OPTIMIZER = SimpleNamespace(param_groups=[{"params": [SimpleNamespace(device="cuda")]}])
+
+
 @pytest.fixture
 def gpu(monkeypatch):
     found = Gpu()
@@ -87,7 +90,7 @@ def train(gpu, *, loading=0.0, fetches_loss=False, with_ddp=True, accumulate=1):
         gpu.launch(0.004)  # clipping, or without DDP the wait for the gradients
         steps.begin_optimizer()
         gpu.launch(0.005)
-        steps.end_optimizer(None)
+        steps.end_optimizer(OPTIMIZER)
         during(WAITING, work=0.001)
         gpu.cpu = gpu.queued_until if fetches_loss else max(gpu.cpu, gpu.queued_until - 0.3)  # the queue is finite
     steps.send(SimpleNamespace(send=lambda _, **fields: sent.update(fields)))
@@ -115,7 +118,7 @@ def test_nothing_touches_the_gpu_during_a_capture_and_an_error_ends_the_timing(g
     for gpu.is_capturing in (False, False, True):
         assert steps.enter(BACKWARD)
         steps.leave()
-        steps.end_optimizer(None)
+        steps.end_optimizer(OPTIMIZER)
     assert steps.is_on
     gpu.is_current_stream_capturing = None
     steps.enter(INPUT)
@@ -187,6 +190,23 @@ def test_a_real_job_prints_the_same_also_when_it_fails_or_is_compiled(tmp_path):
         assert watched[0] == -signal.SIGINT and watched[2].count("Traceback") == 4
         (timed,) = job.processes.steps()
         assert timed.points[-1].step >= 35 and timed.points[-1].input and timed.points[-1].waiting
+
+
+BY_HAND = """
+import torch, torch.distributed as dist
+dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 4))
+for _ in range(40):
+    model(torch.ones(4)).sum().backward()
+    model.module.weight.data -= 0.1 * model.module.weight.grad
+"""
+
+
+@pytest.mark.slow
+def test_without_an_optimizer_the_passes_of_ddp_are_the_steps(tmp_path):
+    with Hooked(tmp_path, sys.executable) as job:
+        job.run(job.write(BY_HAND), RANK="0", LOCAL_RANK="0")
+        assert job.processes.steps()[0].points[-1].step == 40 - 16
 
 
 PIPELINE = """

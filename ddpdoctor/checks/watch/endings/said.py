@@ -18,19 +18,23 @@ from ddpdoctor.checks.watch.endings.precedence import SUPERSEDED
 from ddpdoctor.model import JOB_FAILURE, Analysis, Finding, Quote
 from ddpdoctor.model.errors import InputError
 from ddpdoctor.model.hostlist import expand_hosts
-from ddpdoctor.model.rule_schema import Rulebook, Suggestion
+from ddpdoctor.model.rule_schema import CauseRule, FixRule, Rulebook, Suggestion
 from ddpdoctor.model.text import clip
 from ddpdoctor.read.document import Line
 from ddpdoctor.read.logs import Log
 from ddpdoctor.read.notices import ENDED_WELL, PREFIX
 
 HEAD = re.compile(
-    r"(?P<label>PROBLEM|STALLED): (?P<title>.{1,2000}?)  Where {5}(?P<where>.{1,1000}?)"
+    r"(?P<label>PROBLEM|STALLED|SLOW|MEMORY): (?P<title>.{1,2000}?)  Where {5}(?P<where>.{1,1000}?)"
     r"  How sure  (?P<sure>.{1,100}?)  Cause {5}(?P<cause>[\w.-]{1,100})"
 )
 HEAD_LINES = 20
 CULPRITS = re.compile(r"(?:ranks? (?P<ranks>[\d, -]+?)(?: on |$))?(?P<nodes>[\w.\[\]:,-]+(?:, [\w.\[\]:,-]+)*)?")
 FOLDER = re.compile(r"the whole report is on (?P<node>[\w.-]{1,253}), in (?P<folder>.{1,1000})/report\.html")
+WARNINGS = ("SLOW: ", "MEMORY: ")
+PRINTED_FIX = FixRule(
+    text="See the fix below that line.{? The whole report is on {{node}}, in {{folder}}/report.html.?}"
+)
 ENDS_OF_A_NOTICE = (f"{PREFIX}the wait ended", ENDED_WELL)
 STEPS_OF_A_LATER_RUN = 10
 TITLE_CHARACTERS = 300
@@ -51,11 +55,13 @@ class Said:
 def heed_notices(logs: Sequence[Log], analysis: Analysis, findings: Sequence[Finding], rulebook: Rulebook) -> Rulebook:
     """Adds to `analysis`, and returns the rules by which to judge it again. `findings` are those of the logs alone."""
     answers = [said for log in logs if (said := last_answer(log)) and said.cause in rulebook.causes]
-    if not answers:
-        return rulebook
-    analysis.signals.append(signals.RAN((), {"live": False, "has_output": True}))
     closings = (FOLDER.search(notice[0].message) for log in logs for notice in log.document.notices[-2:])
-    if where := next(filter(None, closings), None):
+    where = next(filter(None, closings), None)
+    if not answers:
+        has_failed = any(finding.severity == "error" for finding in findings)
+        return rulebook if has_failed else _heed_warning(logs, analysis, rulebook, where)
+    analysis.signals.append(signals.RAN((), {"live": False, "has_output": True}))
+    if where:
         fact = f"`ddpdoctor watch` recorded this job on {where['node']}."
         analysis.details.notes.append(
             signals.HAS_RECORDS.note(fact, {"node": where["node"], "folder": where["folder"]})
@@ -74,6 +80,27 @@ def heed_notices(logs: Sequence[Log], analysis: Analysis, findings: Sequence[Fin
     clause = Suggestion(signal=signals.SAID.name, weight=90 if said.is_sure else 60, title="{{title}}")
     rule = rulebook.causes[said.cause]
     heeded = replace(rule, suggested_by=[clause, *rule.suggested_by], ruled_out_by=[])
+    return replace(rulebook, causes=rulebook.causes | {said.cause: heeded})
+
+
+def _heed_warning(logs: Sequence[Log], analysis: Analysis, rulebook: Rulebook, where: re.Match[str] | None) -> Rulebook:
+    """The rules' fixes depend on measurements that a log lacks, so the finding points to the one that was printed."""
+    said = next((each for log in logs if (each := last_warning(log)) and each.cause in rulebook.causes), None)
+    if not said:
+        return rulebook
+    values: signals.Values = {"title": said.title}
+    if where:
+        values |= {"node": where["node"], "folder": where["folder"]}
+    analysis.signals.append(signals.WARNED([said.quote], values, nodes=said.nodes, ranks=said.ranks))
+    rule = rulebook.causes[said.cause]
+    heeded = CauseRule(
+        cause=rule.cause,
+        title="{{title}}",
+        owner=rule.owner,
+        explanation="`ddpdoctor watch` measured this while the job ran.",
+        suggested_by=[Suggestion(signal=signals.WARNED.name, weight=90, severity="warning")],
+        fixes=[PRINTED_FIX],
+    )
     return replace(rulebook, causes=rulebook.causes | {said.cause: heeded})
 
 
@@ -96,11 +123,19 @@ def last_answer(log: Log) -> Said | None:
     for notice in reversed(log.document.notices):
         if any(words in notice[0].message for words in ENDS_OF_A_NOTICE):
             return None
+        if len(notice) > 1 and notice[1].message.startswith(WARNINGS):
+            return None
         if len(notice) > 1:
             steps = read_progress(log.document.lines, log.matches).steps[-STEPS_OF_A_LATER_RUN:]
             later = [step for step in steps if log.document.lines[step.index].number > notice[-1].number]
             return None if len(later) == STEPS_OF_A_LATER_RUN else _parse(notice[1:], log.document.name)
     return None
+
+
+def last_warning(log: Log) -> Said | None:
+    """None if the job then ended without one."""
+    last = next((each for each in reversed(log.document.notices) if each[1:] or ENDED_WELL in each[0].message), [])
+    return _parse(last[1:], log.document.name) if last[1:] and last[1].message.startswith(WARNINGS) else None
 
 
 def _parse(report: Sequence[Line], source: str) -> Said | None:

@@ -60,6 +60,9 @@ RESTARTED = apart("watch.restarted", "the job failed, and went on after a restar
 MASKED = apart("watch.failure-masked", "a rank failed, and the command ended with status 0 all the same", "what caught")
 
 SAID = declare("watch.said", "`ddpdoctor watch` printed its answer into the log", "title", "failure")
+WARNED = apart(
+    "watch.warned", "`ddpdoctor watch` printed a warning on speed or memory into the log", "title node folder"
+)
 HAS_RECORDS = apart("watch.has-records", "the log names the folder of its records", "node folder")
 
 NOT_SEEN = apart("watch.not-seen", "the hook did not reach some ranks", "why program")

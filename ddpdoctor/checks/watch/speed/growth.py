@@ -15,7 +15,8 @@ PARTS = 4  # in each of which it must rise: one jump, or a cache that has filled
 EVEN = 0.4  # of the mean rise, which each part must reach
 # Time left is told only up to this many times the time observed, and two days.
 FORESIGHT, LONGEST_SECONDS = 20, 48 * 3600
-OWN_SHARE = 0.5  # of the rise, which must be in the job's processes if it is the node's memory that fills
+# Where the node's memory fills, this much of the rise must be in the watcher's own processes, which may be one rank.
+OWN_SHARE = 0.1
 
 
 class Growth(NamedTuple):

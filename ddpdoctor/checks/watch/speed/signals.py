@@ -10,6 +10,7 @@ Reason = Literal["input", "disk", "code", "cores", "throttled", "gpu", "collecto
 class Values(TypedDict, total=False):
     who: Annotated[str, "the ranks or nodes that the signal is about, in words"]
     makes: Annotated[str, "`makes`, `make` or `made`, to go with them"]
+    steps: Annotated[str, "`every step`, or `the average step` if they are late only in some"]
     spends: Annotated[str, "`It spends`, `They spend`, `It spent` or `They spent`"]
     percent: Annotated[int, "by how much steps are longer; for data and links, the share of a step"]
     step: Annotated[str, "how long a step takes"]
@@ -43,7 +44,7 @@ _MEMORY = "who growth limit time_left"
 STRAGGLER = declare(
     "watch.straggler",
     "the same ranks are late in every step",
-    f"who makes spends percent step when pid pid_node few_cores bus slowed_by {_PLACE}",
+    f"who makes steps spends percent step when pid pid_node few_cores bus slowed_by {_PLACE}",
 )
 IMBALANCE = declare("watch.imbalance", "another rank is late in each step", "percent step reason workers")
 INPUT_BOUND = declare("watch.input-bound", "all ranks wait for their data loaders", f"who percent step when {_PLACE}")

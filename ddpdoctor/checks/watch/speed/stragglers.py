@@ -21,6 +21,7 @@ from ddpdoctor.model.text import count, listing, short_duration
 # Healthy jobs are lopsided too, by a few percent or a millisecond.
 LEAST_LOSS, LEAST_SECONDS = 0.1, 0.003
 MOST = 0.5  # of the lateness, which a reason must explain
+LEAST_SHARE_OF_STEPS = 0.15  # what one rank does more rarely, such as saving, is meant to be so
 EARLIER_WINDOWS = 10
 COMPARED_RANKS = 16  # whose samples stand for those of all others
 SPARE_WORKERS = 1.25
@@ -37,6 +38,14 @@ class Late:
     def by(self, stretch: Stretch) -> float:
         late, next_latest = (self.part(self.steps.mean(rank, stretch)) for rank in (self.ranks[0], self.others[0]))
         return late - next_latest
+
+    def share_of_steps(self, lost: float) -> float:
+        """In which they are late. Workers may deliver their batches in bursts, so a slow loader counts for all."""
+        first, last = self.window.whole
+        singles = [each for each in self.steps.single_steps() if first < each[1] <= last]
+        if not singles or self.window.typical(replace(self, part=attrgetter("input")).by) >= MOST * lost:
+            return 1
+        return sum(self.by(each) >= lost / 3 for each in singles) / len(singles)
 
 
 def stragglers(training: Training, window: Window) -> Iterator[Signal]:
@@ -73,12 +82,9 @@ def _find(training: Training, ranks: Sequence[int], window: Window) -> Late | No
 
 
 def _is_steady(late: Late, lost: float) -> bool:
-    """Work that one rank does now and then, such as saving, is not. Workers may deliver their batches in bursts."""
-    if len(late.window.blocks) < BLOCKS - 1 or min(map(late.by, late.window.blocks)) < lost / 3:
-        return False
-    singles = [each for each in late.steps.single_steps() if late.window.whole[0] < each[1] <= late.window.whole[1]]
-    is_input = late.window.typical(replace(late, part=attrgetter("input")).by) >= MOST * lost
-    return is_input or not singles or median(map(late.by, singles)) >= lost / 3
+    blocks = late.window.blocks
+    is_in_every_block = len(blocks) >= BLOCKS - 1 and min(map(late.by, blocks)) >= lost / 3
+    return is_in_every_block and late.share_of_steps(lost) >= LEAST_SHARE_OF_STEPS
 
 
 def _describe(training: Training, late: Late, *, is_over: bool) -> Signal | None:
@@ -99,11 +105,15 @@ def _describe(training: Training, late: Late, *, is_over: bool) -> Signal | None
     spot = None if is_over else _hotspot(training, late, lost / step, in_loader=in_loader)
     rank, is_one = training.ranks[worst], len(late.ranks) == 1
     values = training.values(window) | _reason(training, late, spot, own.no_core - other.no_core >= MOST * lost)
+    share = late.share_of_steps(lost)
     if in_loader:
         values |= loader_values(training, worst, own, spot)
+    elif own.collections - other.collections >= MOST * share:
+        values = training.values(window) | {"reason": "collector"}
     values |= {
         "who": training.who(late.ranks),
         "makes": "made" if is_over else "makes" if is_one else "make",
+        "steps": "every step" if share >= MOST else "the average step",
         "spends": ("It " if is_one else "They ") + ("spent" if is_over else "spends" if is_one else "spend"),
         "percent": round(100 * lost / (step - lost)),
         "when": _when(training, onset, last if is_over else None),

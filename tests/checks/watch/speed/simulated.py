@@ -17,7 +17,7 @@ def usual_places(_):
 
 
 def records(size=4, steps=200, added=lambda rank, step: {}, *, per_node=2, noise=0.01, seed=0, **options):
-    """`added` gives what a rank's step has besides: `collections`, or seconds of `work`, `input`, `no_core`, `transfer`.
+    """`added` gives what a step has besides: `collections`, or seconds of `work`, `input`, `no_core`, `transfer`.
 
     `places` gives a rank's samples, `node` and `process` more fields by the node's name and by the rank, and `memory`
     a step's MiB on the GPU. The other options are fields of each rank's steps.

@@ -11,6 +11,8 @@ from ddpdoctor.read.record import lines
 from ddpdoctor.read.record.host import HostSample
 from ddpdoctor.read.record.speed import Flow, NodeSpeed, Place, Point
 from ddpdoctor.report import render
+from ddpdoctor.report.outline import speed_warnings
+from ddpdoctor.report.terminal_view import render_warnings
 from ddpdoctor.watch.speed import doubts_of, summarise
 from tests.checks.watch import composed
 from tests.checks.watch.speed.simulated import DECODE, FORWARD, records, slow_loader, usual_places
@@ -89,6 +91,12 @@ def test_since_when_a_rank_is_late(findings, steps, first):
         first, abs=steps / 48
     )
     assert "30% longer" in found.title
+
+
+@pytest.mark.parametrize(("more", "ending"), [({}, "stands out"), ({"collections": 1}, "collecting garbage")])
+def test_a_rank_that_is_late_in_every_fourth_step(findings, more, ending):
+    (found,) = findings(records(added=lambda rank, step: {"work": 0.12, **more} if rank == 1 == step % 4 else {}))
+    assert found.title.startswith("Rank 1 on node0 makes the average step 29% longer") and found.title.endswith(ending)
 
 
 def test_a_rank_that_has_recovered(findings):
@@ -304,3 +312,32 @@ def test_any_numbers_can_be_saved_judged_and_shown(rulebook, changes):
     assert all(lines.decode(lines.encode(each).splitlines(), "")[0].steps == each.steps for each in job)
     report = composed.judge(rulebook, *job)
     assert report.verdict == "healthy" and render(report, "html") and render(report, "terminal")
+
+
+def test_a_log_that_holds_the_warning_gives_it_again_and_points_to_the_report(rulebook, explain_text):
+    report = composed.judge(rulebook, *records(**slow_loader(3)))
+    warning = render_warnings(report, speed_warnings(report), width=100)
+    saved = "ddpdoctor: the whole report is on node0, in /runs/node0-1/report.html\n"
+    steps = "".join(f"step {step}: loss 0.{900 - step}\n" for step in range(50))
+    log = f"{steps}\nddpdoctor: a warning; the job goes on\n{warning}\n{saved}{steps}"
+    again = explain_text(log)
+    (found,) = again.findings
+    assert (again.verdict, found.title, *blame(found)) == (
+        "healthy",
+        report.findings[0].title,
+        *blame(report.findings[0]),
+    )
+    assert found.fixes[0].text.endswith("on node0, in /runs/node0-1/report.html.")
+    ended = "ddpdoctor: the job ended with status 0 after 9 min, with no problem on its 4 ranks\n"
+    assert explain_text(log + ended).findings == []
+
+
+def test_the_table_is_short_for_any_number_of_ranks(rulebook):
+    text = render(composed.judge(rulebook, *records(256, 60, per_node=8, **slow_loader(77))), "terminal")
+    assert text.startswith("HEALTHY: Nothing has failed, but the job loses time (1 warning)\n\nWarning: Rank 77")
+    rows = text.partition("Where a step goes\n")[2].partition("\n\n")[0].splitlines()
+    assert [re.split(r"\s{2,}", row.strip()) for row in rows] == [
+        ["computing", "input", "waiting"],
+        ["rank 77 on node9", "100 ms", "31 ms", "2.0 ms", "late"],
+        ["median of 255 others", "100 ms", "0.1 ms", "33 ms"],
+    ]
