@@ -1,5 +1,6 @@
-"""What `watch` costs, and how soon it speaks: `python benchmarks/watch.py [start] [step] [memory] [record] [notice]`.
+"""What `watch` costs, and how soon it speaks: `python benchmarks/watch.py [PART]...`.
 
+The parts are start, step, longer_step, memory, record and notice.
 Every job is real DDP on Gloo, on this machine. This file is also the job, when its first argument is `rank`.
 """
 
@@ -29,6 +30,7 @@ RANKS = 8
 START_ROUNDS = 9
 JOB_ROUNDS = 3
 STEP_ROUNDS, TURNS, TURN_SECONDS = 8, 20, 1
+SAMPLING_SECONDS = 9  # at a job's start, in which its stacks are sampled fast
 MEMORY_SECONDS = 15
 RECORD_SECONDS = int(os.environ.get("RECORD_SECONDS", "600"))
 MB = 1e6
@@ -167,7 +169,7 @@ def take_turns(jobs: list[Job]) -> list[list[tuple[float, float]]]:
     return turns
 
 
-def step() -> None:
+def step(idle: float = 0) -> None:
     """The machine's speed drifts by far more than 1%, so a bare and a watched job take short turns on it.
 
     The watcher runs in the turns of both, since a signal gives it work. So its processor time is given apart.
@@ -184,9 +186,10 @@ def step() -> None:
 
     steps, hooks, watchers = [], [], []
     for _ in range(STEP_ROUNDS):
-        with job(False, 2, math.inf) as bare, job(True, 2, math.inf) as watched:
+        with job(False, 2, math.inf, idle) as bare, job(True, 2, math.inf, idle) as watched:
             for each in (bare, watched):
                 each.wait_for("training.*", 2)
+            time.sleep(SAMPLING_SECONDS)
             used = processor_seconds(watched.processes[0].pid)
             turns = take_turns([bare, watched])
             watchers.append((processor_seconds(watched.processes[0].pid) - used) / (2 * TURNS * TURN_SECONDS))
@@ -201,6 +204,11 @@ def step() -> None:
     print(
         f"  share of one core: {statistics.mean(hooks):.2%} a rank's hook, {statistics.mean(watchers):.2%} the watcher"
     )
+
+
+def longer_step() -> None:
+    """The same work, and 20 ms in which a GPU would compute."""
+    step(0.02)
 
 
 def memory() -> None:
@@ -255,7 +263,7 @@ def notice() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start, step, memory, record, notice)}
+    parts = {part.__name__: part for part in (start, step, longer_step, memory, record, notice)}
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -3,9 +3,10 @@ summaries leave a doubt, since gathering them costs a large job's leader seconds
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Sequence
-from statistics import mean, median_low
+from statistics import fmean, median_low
 from typing import TYPE_CHECKING
 
 from ddpdoctor.checks.watch.speed.growth import gpu_growth, host_growth
@@ -55,7 +56,7 @@ def summarise(ranks: Sequence[RankSteps], node: NodeSpeed, host: Sequence[HostSa
 def _unevenness(steps: Steps, rank: int) -> float:
     own = [each.own - each.no_core for each in (steps.mean(rank, step) for step in steps.single_steps())] or [0.0]
     usual = median_low(own)
-    return mean(max(each - usual, 0.0) for each in own)
+    return fmean(max(each - usual, 0.0) for each in own)
 
 
 def doubts_of(summaries: Sequence[Speed]) -> set[str]:
@@ -104,7 +105,8 @@ class Slowness:
 
     def _announce(self, report: Report) -> None:
         for fault in speed_warnings(report):
-            kind = f"{fault.best.cause} {fault.best.nodes} {fault.best.ranks}"
+            reason = re.sub(r"[0-9]+", "", fault.title.partition(". ")[2])  # which may become known later
+            kind = f"{fault.best.cause} {fault.best.nodes} {fault.best.ranks} {reason}"
             if kind not in self._told:
                 self._told.add(kind)
                 text = self._reporter.publish_warnings(report, [fault], "a warning; the job goes on")

@@ -96,10 +96,10 @@ class Bracket(StandIn):
 
     @property
     def __call__(self) -> Any:
-        if _Call.interruptions:
-            raise _Call.interruptions.pop()
         if not attempt(self._notice):
             return self.__wrapped__
+        if _Call.interruptions:
+            raise _Call.interruptions.pop()
         call = _Call(self.__wrapped__)
         call.after = self._after
         return call

@@ -11,7 +11,7 @@ from . import crashes, endings, identity, recorders, stacks
 from .care import attempt
 from .groups import Groups, default_group
 from .link import Link
-from .profile import Profile
+from .profile import HURRY, Profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,6 +136,9 @@ class Reporter:
                 request = link.receive((min(due, self._profile.due) if is_sampled else due) - time.monotonic())
                 if request == b"" or self._finished:
                     return
+                if request == HURRY:
+                    self._profile.hurry()
+                    continue
                 if request is None and is_sampled and time.monotonic() >= self._profile.due:
                     self._sample()
                 if request is None and time.monotonic() < due:

@@ -71,7 +71,7 @@ def _tap_collective(wrapper: Any, timed: Callable[[Any, str], Bracket]) -> None:
 
 def _tap_ddp(torch: Any, steps: Steps, timed: Callable[[Any, str], Bracket]) -> None:
     ddp, reducer = torch.nn.parallel.DistributedDataParallel, torch.distributed.Reducer
-    # This property runs no Python: torch.compile would compile a function of ours that is given a module.
-    broadcast = timed(ddp._distributed_broadcast_coalesced, WAITING)
-    ddp._distributed_broadcast_coalesced = property(partial(MethodType, broadcast))
+    # This property runs no Python. torch.compile would compile `Bracket.__get__`, as it is given a module here.
+    broadcast_buffers = timed(ddp._distributed_broadcast_coalesced, WAITING)
+    ddp._distributed_broadcast_coalesced = property(partial(MethodType, broadcast_buffers))
     reducer.prepare_for_backward = MethodTap(reducer.prepare_for_backward, steps.note_reducer)

@@ -33,7 +33,9 @@ MAX_POINTS = 320
 _MAX_GPU_COLLECTIVES = 16  # that are timed in one step
 _MAX_MARKS = 256  # after which they are added up, though the step goes on
 _MAX_PASSES = 16  # of DDP's without an optimizer, after which each is a step
-_MEMORY_SECONDS = 2
+# With cold caches each of these takes some 30 µs, so a job with short steps does not do them in every one.
+_COUNTERS_SECONDS, _ADDING_SECONDS, _MEMORY_SECONDS = 0.05, 0.2, 2
+_LONGER = 1.15  # than usual: such a step has its own counters, which may explain it
 
 
 def is_kept(step: int, latest: int) -> bool:
@@ -59,7 +61,8 @@ class Steps:
         self._reducer: tuple[Any, float] | None = None
         self._step = self._steps_with_sends = 0
         self._total = self._input = self._waiting = self._last_backward = 0.0
-        self._began = self._memory_due = 0.0
+        self._began = self._counters_due = self._adding_due = self._memory_due = 0.0
+        self._counters = (0, 0)
         self._gpu_memory = self._gpu_peak = self._gpu_size = 0
         self._points: deque[tuple[int, ...]] = deque(maxlen=4096)
         self._schedstat = attempt(_open_schedstat)
@@ -107,6 +110,8 @@ class Steps:
             self._end_step()
 
     def send(self, link: Link) -> None:
+        if get_ident() == self.main and isinstance(self._clock, CpuClock):  # at the exit
+            self._add_up(self._clock)
         points = [self._points.popleft() for _ in range(len(self._points))]
         if points:
             link.send(
@@ -143,18 +148,23 @@ class Steps:
 
     def _mark_step(self) -> None:
         now = time.monotonic()
+        seconds = now - self.last_end
+        if now >= self._counters_due or seconds > _LONGER * self.usual_seconds:
+            self._counters_due = now + _COUNTERS_SECONDS
+            self._counters = self._run_delay(), gc.get_stats()[-1]["collections"]
         if self._clock is None:
             self._clock, self._began = _choose_clock(self._device), time.time()
         else:
-            seconds = now - self.last_end
-            self.usual_seconds += (seconds - self.usual_seconds) / min(self._step or 1, 8)
+            self.usual_seconds += (seconds - self.usual_seconds) / (8 if self.usual_seconds else 1)
         self.last_end = now
         self._steps_with_sends, self._has_sent = self._steps_with_sends + self._has_sent, False
         if isinstance(self._clock, GpuClock) and now >= self._memory_due:
             self._memory_due = now + _MEMORY_SECONDS
             attempt(self._read_gpu_memory, self._clock)
-        self._clock.mark((self._run_delay(), gc.get_stats()[-1]["collections"], self._gpu_memory))
-        self._add_up(self._clock)
+        self._clock.mark((*self._counters, self._gpu_memory))
+        if now >= self._adding_due:
+            self._adding_due = now + _ADDING_SECONDS
+            self._add_up(self._clock)
 
     def _mark(self, phase: str) -> None:
         if self._clock is not None and self.is_on:

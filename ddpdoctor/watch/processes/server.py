@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ddpdoctor.agent.hook.link import MAX_BYTES, SOCKET
+from ddpdoctor.agent.hook.profile import HURRY
 from ddpdoctor.agent.hook.reporter import INSPECT, SAMPLE
 from ddpdoctor.agent.system import ancestors
 from ddpdoctor.read.record.layout import Process, StackFrame, StackId, stack_ids
@@ -312,8 +313,11 @@ class Processes:
                 self._receive(connection, 100 * _PACKETS_AT_ONCE)
                 if connection.socket in self._connections:
                     self._hang_up(connection)
-            elif process and process.is_loader and (rank := process.rank_above) and _awaits_batch(rank):
-                _request(connection, SAMPLE)
+            elif process and process.is_loader and (rank := process.rank_above):
+                if _awaits_batch(rank):
+                    _request(connection, SAMPLE)
+                elif rank.steps.is_newly_starved:
+                    _request(connection, HURRY)
         for process in self._table:
             if process.ended and process.status is None and now - process.ended < STATUS_SECONDS:
                 process.look()

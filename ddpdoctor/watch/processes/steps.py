@@ -9,12 +9,14 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ddpdoctor.agent.hook.profile import BURST
 from ddpdoctor.agent.hook.steps import MAX_POINTS, is_kept
 from ddpdoctor.read.record.speed import MAX_PLACES, Phase, Place, Point, RankSteps
 from ddpdoctor.watch.processes import messages
 from ddpdoctor.watch.processes.stacks import Stack, Stacks
 
-SAMPLES = 500  # the latest, of the rank and of its workers
+WORKER_SAMPLES = 120
+STARVED_STEPS, STARVED_SHARE = 8, 0.05
 TRAINING_SECONDS = 2.5  # or a few steps, since the last one. After that, workers idle because training pauses
 
 
@@ -32,8 +34,8 @@ class StepLog:
         self._heard = 0.0
         self._cores = 0
         self._whole_stack: Stack | None = None
-        self._own: deque[Hit] = deque(maxlen=SAMPLES)
-        self._workers: deque[tuple[int, Hit]] = deque(maxlen=SAMPLES)
+        self._own: deque[Hit] = deque(maxlen=BURST)
+        self._workers: deque[tuple[int, Hit]] = deque(maxlen=WORKER_SAMPLES)
 
     def add_steps(self, message: messages.Steps, pid: int, stack: Stack | None) -> None:
         """`stack` is that of the beat before, and so from before the end of these steps."""
@@ -52,6 +54,15 @@ class StepLog:
             self._own += self._hits(message)
         elif self._is_training():
             self._workers += ((worker, hit) for hit in self._hits(message))
+
+    @property
+    def is_newly_starved(self) -> bool:
+        """The rank waits for its data loader twice as much as it has so far."""
+        if len(self.points) <= STARVED_STEPS or not self._is_training():
+            return False
+        before, last = self.points[-1 - STARVED_STEPS], self.points[-1]
+        share = max(STARVED_SHARE, 2 * last.input / (last.total or 1))
+        return last.input - before.input > share * (last.total - before.total)
 
     def commonest_stacks(self) -> list[Stack]:
         return [hit.stack for hit, _ in Counter(self._own).most_common(MAX_PLACES) if hit.stack]

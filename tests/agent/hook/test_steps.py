@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -66,6 +67,7 @@ OPTIMIZER = SimpleNamespace(param_groups=[{"params": [SimpleNamespace(device="cu
 def gpu(monkeypatch):
     found = Gpu()
     monkeypatch.setattr(module, "_choose_clock", lambda _: GpuClock(found, 0))
+    monkeypatch.setattr(module, "time", SimpleNamespace(**vars(time) | {"monotonic": lambda: found.cpu}))
     return found
 
 
@@ -171,6 +173,11 @@ train(lambda batch, compiled=torch.compile(model, backend="eager"): step(batch, 
 update = torch.compile(lambda: optimizer.step(), backend="eager")
 train(lambda batch: step(batch, update=update))
 train(torch.compile(step, backend="eager"))
+def whole(value):
+    for batch in DataLoader([value]):
+        dist.broadcast(batch, 0), dist.barrier(), dist.all_gather([value], value + 1)
+    return value * 2
+print(torch.compile(whole, backend="eager")(torch.ones(1)))
 reduce = torch.compile(lambda value: dist.all_reduce(value) or value + 1, backend="eager", fullgraph=True)
 print(reduce(torch.ones(1)), [sum(torch._dynamo.utils.counters[name].values()) for name in ("graph_break", "stats")])
 train(step)
