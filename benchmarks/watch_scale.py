@@ -2,8 +2,9 @@
 
 The leader is a real exchange and reporter in this process. The other watchers run the real exchange in one child
 process, over loopback, and answer with composed records: an NCCL job with tensor-parallel groups of 8 and data-parallel
-groups of 512, in which every rank has 64 calls with stacks of 40 frames in each of two snapshots, and every watcher has
-the last 96 kB of a shared log. Left out is the second or two in which all nodes inspect their ranks, side by side.
+groups of 512, in which every rank has 64 calls with stacks of 40 frames in each of two snapshots and has timed 10,000
+steps, and every watcher has the last 96 kB of a shared log. Left out is the second or two in which all nodes inspect
+their ranks, side by side.
 """
 
 import argparse
@@ -23,8 +24,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ddpdoctor.agent.hook.steps import is_kept
 from ddpdoctor.read.record.host import HostSample, Space
 from ddpdoctor.read.record.layout import Call, Header, Output, Record
+from ddpdoctor.read.record.speed import Place, Point, RankSteps
 from ddpdoctor.watch.console import Console
 from ddpdoctor.watch.folder import Folder
 from ddpdoctor.watch.options import WatchOptions
@@ -40,6 +43,7 @@ from tests.checks.watch.composed import NOW, TORCH, at, frame, group, stack
 RANKS, RANKS_A_NODE, STUCK = 4096, 8, 2741
 HALT = NOW - 15
 CALLS = 64
+KEPT_STEPS = [step for step in range(1, 10_001) if is_kept(step, 10_000)]
 IDLE_SECONDS = 5
 
 
@@ -95,6 +99,19 @@ def rank_process(number, noise):
     )
 
 
+def steps_of(process, noise):
+    def total(step, microseconds):
+        return step * microseconds + noise.randrange(microseconds // 50)
+
+    points = (
+        Point(step, *(total(step, each) for each in (900_000, 2000, 500_000, 90)), 9, 41_000) for step in KEPT_STEPS
+    )
+    places = (
+        Place(hits=20, phase="own", frames=(("forward", "/job/model/transformer.py", line),)) for line in range(12)
+    )
+    return RankSteps(pid=process.pid, time=at(HALT - 9000), points=tuple(points), places=tuple(places), on_gpu=True)
+
+
 @functools.cache
 def shared_log():
     noise = random.Random(0)
@@ -134,6 +151,7 @@ def record_of(index, watchers):
         header={"id": f"w{index}", "addresses": (address_of(node),), "task": None if count > 1 else index % 8},
         host=host,
         output=[shared_log()],
+        steps=[steps_of(each, noise) for each in ranks],
     )
     record.snapshots[-1] = replace(record.snapshots[-1], traffic=traffic)
     return record

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from ddpdoctor.checks.watch.speed.growth import gpu_growth, host_growth
 from ddpdoctor.checks.watch.speed.slowdown import find_slowdown
-from ddpdoctor.checks.watch.speed.steps import WINDOW_SECONDS, WINDOW_STEPS, Steps
+from ddpdoctor.checks.watch.speed.steps import Steps
 from ddpdoctor.checks.watch.speed.traffic import BULK_BYTES, sent_by
 from ddpdoctor.read.record.host import HostSample
 from ddpdoctor.read.record.speed import NodeSpeed, RankSteps
@@ -35,7 +35,7 @@ def summarise(ranks: Sequence[RankSteps], node: NodeSpeed, host: Sequence[HostSa
     steps = Steps([each.points for each in ranks])
     grows = bool(host_growth(host, ranks) or any(map(gpu_growth, ranks)))
     if not (window := steps.window()):
-        return Speed(doubts=("memory",), is_settled=True) if grows else None
+        return Speed(doubts=("memory",)) if grows else None
     means = [steps.typical(rank, window) for rank in steps.ranks]
     sent = sent_by(node).values()
     doubts = {
@@ -49,7 +49,6 @@ def summarise(ranks: Sequence[RankSteps], node: NodeSpeed, host: Sequence[HostSa
         input=(min(each.input for each in means), max(each.input for each in means)),
         uneven=sum(_unevenness(steps, rank) for rank in steps.ranks),
         doubts=tuple(name for name, holds in doubts.items() if holds),
-        is_settled=window.steps >= WINDOW_STEPS and steps.elapsed(window.whole) >= WINDOW_SECONDS,
     )
 
 
@@ -85,7 +84,7 @@ class Slowness:
 
     def follow(self, statuses: Sequence[Status]) -> None:
         """Call it every second while the job moves."""
-        doubts = doubts_of([each.speed for each in statuses if each.speed and each.speed.is_settled])
+        doubts = doubts_of([each.speed for each in statuses if each.speed])
         if not doubts or len(self._told) >= MAX_NOTICES:
             return
         if time.monotonic() > self._doubted_at + CALM_SECONDS:

@@ -50,8 +50,12 @@ class GpuClock:
             event.record(self._stream)
             self._marks.append((label, event))
 
+    def follow_stream(self) -> None:
+        """A job may warm up on another stream than it trains on."""
+        self._stream = self.cuda.current_stream(self.device)
+
     def spans(self) -> Iterator[tuple[Any, float]]:
         while self._marks[1:2] and not self.cuda.is_current_stream_capturing() and self._marks[1][1].query():
             label, start = self._marks.pop(0)
             self._spare.append(start)
-            yield label, start.elapsed_time(self._marks[0][1]) / 1000
+            yield label, max(start.elapsed_time(self._marks[0][1]), 0) / 1000

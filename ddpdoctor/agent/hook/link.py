@@ -78,6 +78,8 @@ def _json(value: object) -> str:
     if isinstance(value, str):
         return encode_basestring(value)
     if isinstance(value, (list, tuple)):
+        if set(map(type, value)) == {int}:  # a fast job sends hundreds of these a second, with the GIL held
+            return str(list(value))
         return f"[{','.join(map(_json, value))}]"
     if isinstance(value, dict):
         return "{" + ",".join(f"{_json(str(key))}:{_json(each)}" for key, each in value.items()) + "}"

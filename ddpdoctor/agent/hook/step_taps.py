@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from _functools import partial  # type: ignore[import-not-found]
 
@@ -13,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
+SWITCH = "DDPDOCTOR_TIME_STEPS"
 # The other collectives of torch.distributed call these.
 _COLLECTIVES = (
     *("all_reduce", "all_gather", "all_gather_into_tensor", "all_gather_single", "all_to_all", "all_to_all_single"),
@@ -22,9 +24,9 @@ _COLLECTIVES = (
 
 
 def tap_steps() -> Steps | None:
-    """None before torch 2.3."""
+    """None before torch 2.3, or if the user has switched it off."""
     torch = sys.modules["torch"]
-    if not hasattr(sys.modules.get("torch.autograd"), "_engine_run_backward"):
+    if os.environ.get(SWITCH) == "0" or not hasattr(sys.modules.get("torch.autograd"), "_engine_run_backward"):
         return None
     steps = Steps()
 

@@ -34,7 +34,7 @@ _MAX_GPU_COLLECTIVES = 16  # that are timed in one step
 _MAX_MARKS = 256  # after which they are added up, though the step goes on
 _MAX_PASSES = 16  # of DDP's without an optimizer, after which each is a step
 # With cold caches each of these takes some 30 µs, so a job with short steps does not do them in every one.
-_COUNTERS_SECONDS, _ADDING_SECONDS, _MEMORY_SECONDS = 0.05, 0.2, 2
+_COUNTERS_SECONDS, _ADDING_SECONDS, _GPU_SECONDS = 0.05, 0.2, 1
 _LONGER = 1.15  # than usual: such a step has its own counters, which may explain it
 
 
@@ -61,7 +61,7 @@ class Steps:
         self._reducer: tuple[Any, float] | None = None
         self._step = self._steps_with_sends = 0
         self._total = self._input = self._waiting = self._last_backward = 0.0
-        self._began = self._counters_due = self._adding_due = self._memory_due = 0.0
+        self._began = self._counters_due = self._adding_due = self._gpu_due = 0.0
         self._counters = (0, 0)
         self._gpu_memory = self._gpu_peak = self._gpu_size = 0
         self._points: deque[tuple[int, ...]] = deque(maxlen=4096)
@@ -158,8 +158,9 @@ class Steps:
             self.usual_seconds += (seconds - self.usual_seconds) / (8 if self.usual_seconds else 1)
         self.last_end = now
         self._steps_with_sends, self._has_sent = self._steps_with_sends + self._has_sent, False
-        if isinstance(self._clock, GpuClock) and now >= self._memory_due:
-            self._memory_due = now + _MEMORY_SECONDS
+        if isinstance(self._clock, GpuClock) and now >= self._gpu_due:
+            self._gpu_due = now + _GPU_SECONDS
+            self._clock.follow_stream()
             attempt(self._read_gpu_memory, self._clock)
         self._clock.mark((*self._counters, self._gpu_memory))
         if now >= self._adding_due:

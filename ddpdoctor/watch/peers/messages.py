@@ -34,7 +34,6 @@ class Speed(Struct, frozen=True, omit_defaults=True):
     input: tuple[Seconds, Seconds] = (0, 0)  # and in its data loader
     uneven: Seconds = 0  # by how much they exceed their own usual times, in sum
     doubts: Annotated[tuple[Name, ...], Meta(max_length=8)] = ()  # what else looks slow from there
-    is_settled: bool = False  # there are enough steps for a notice
 
 
 class Status(Struct, frozen=True, omit_defaults=True):

@@ -210,8 +210,10 @@ for _ in range(40):
 
 
 @pytest.mark.slow
-def test_without_an_optimizer_the_passes_of_ddp_are_the_steps(tmp_path):
+def test_without_an_optimizer_the_passes_of_ddp_are_the_steps_unless_timing_is_off(tmp_path):
     with Hooked(tmp_path, sys.executable) as job:
+        job.run(job.write(BY_HAND), RANK="0", LOCAL_RANK="0", DDPDOCTOR_TIME_STEPS="0")
+        assert job.one(role="rank").joined and not job.processes.steps()
         job.run(job.write(BY_HAND), RANK="0", LOCAL_RANK="0")
         assert job.processes.steps()[0].points[-1].step == 40 - 16
 

@@ -1,6 +1,7 @@
-"""Records of two real jobs, which every later release must read. Never write them anew: add a folder for a new format.
+"""Records of three real jobs, which every later release must read. Never write them anew: add a folder for a new format.
 
-In `timeout`, rank 3 of 4 sleeps until the others give up. `good` ran to its end. Only the paths in them were changed.
+In `timeout`, rank 3 of 4 sleeps until the others give up. `good` ran to its end. So did `slow`, which is
+examples/slow_job.py and holds step times. Only the paths in them were changed.
 """
 
 import json
@@ -21,7 +22,7 @@ from tests.bundle.helpers import everything_in, found_in, save
 from tests.explaining import answer, errors, explain
 
 SAVED = Path(__file__).with_name("format-1")
-TIMEOUT, GOOD = SAVED / "timeout", SAVED / "good"
+TIMEOUT, GOOD, SLOW = SAVED / "timeout", SAVED / "good", SAVED / "slow"
 ASLEEP = ("job.slow-rank", ["n2"], [3])
 ABSURD = [
     None,
@@ -71,6 +72,17 @@ def test_its_redacted_bundle_gives_the_same_answer(tmp_path, rulebook):
     saved = save(rulebook, [TIMEOUT], tmp_path / "b.zip", Redactor(Key(b"for tests"), rulebook))
     assert saved.same_diagnosis
     assert found_in(everything_in(saved.path), ["n1", "n2", "mwinter", "10.9.0.1", "10.9.0.2"]) == []
+
+
+def test_step_times_are_read_and_survive_redaction(tmp_path, rulebook):
+    saved = save(rulebook, [SLOW], tmp_path / "b.zip", Redactor(Key(b"for tests"), rulebook))
+    assert saved.same_diagnosis and found_in(everything_in(saved.path), ["n1", "n2", "10.9.0.1", "10.9.0.2"]) == []
+    for path in (SLOW, saved.path):
+        report = explain(rulebook, path)
+        (found,) = report.findings
+        assert (report.verdict, found.cause, found.ranks) == ("healthy", "job.straggler", (3,))
+        assert found.title.endswith("in `decode` at slow_job.py:16, waiting for its data loader")
+        assert len(report.details.step_times) == 4
 
 
 def with_a_loss(data, random):
@@ -128,6 +140,13 @@ def test_a_loss_is_told_of_and_makes_no_sure_answer_wrong(job, random, tmp_path_
         for finding in errors(report):
             is_right = finding.cause == "job.slow-rank" and set(finding.ranks) <= {3} and set(finding.nodes) <= {"n2"}
             assert is_right or finding.confidence == "possible", finding
+
+
+@settings(max_examples=100)
+@given(random=st.randoms(use_true_random=True))
+def test_absurd_step_times_give_no_traceback(random, tmp_path_factory, rulebook):
+    if report := explain_spoiled(SLOW, with_absurd_values, random, tmp_path_factory.mktemp("out"), rulebook):
+        assert json.loads(render_json(report)) and render_html(report)
 
 
 @settings(max_examples=100)
