@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ddpdoctor.analyze.logs.signals import JOB_FAILED
+from ddpdoctor.checks.watch.endings.signals import SIGNALLED
 from ddpdoctor.checks.watch.endings.texts import Recorded
 from ddpdoctor.checks.watch.endings.verdict import conclude, read_events
 from ddpdoctor.checks.watch.facts import job_without_launch
@@ -21,6 +22,8 @@ def analyze_records(recorded: Recorded, told: Analysis, rulebook: Rulebook) -> A
     stalls = analyze_stalls(watched, events, told.job, rulebook)
     analysis = conclude(recorded, events, told, stalls, host_moments(watched))
     analysis.extend(analyze_hosts(watched))
-    has_failed = any(signal.name == JOB_FAILED.name for signal in analysis.signals)
-    analysis.extend(analyze_speed(watched, analysis.job, has_failed=has_failed))
+    names = {signal.name for signal in analysis.signals}
+    # A job that was told to end may have run out of time. Of any other failure, speed would only delay the verdict.
+    if JOB_FAILED.name not in names or SIGNALLED.name in names:
+        analysis.extend(analyze_speed(watched, analysis.job, has_failed=JOB_FAILED.name in names))
     return analysis

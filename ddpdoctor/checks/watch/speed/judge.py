@@ -16,7 +16,7 @@ from ddpdoctor.model.text import count, short_duration
 
 
 def analyze_speed(watched: WatchedJob, job: Job, *, has_failed: bool) -> Analysis:
-    """Of a job that failed, only what made it slow is told, which may be why it ran out of time."""
+    """Of a job that failed, only what made it slow is told."""
     analysis, training = Analysis(), Training(watched)
     details, window = analysis.details, training.steps.window()
     if training.ranks and not has_failed:

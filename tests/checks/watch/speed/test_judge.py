@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ddpdoctor.agent.hook.steps import MAX_POINTS, is_kept
 from ddpdoctor.read.record import lines
 from ddpdoctor.read.record.host import HostSample
+from ddpdoctor.read.record.layout import Received
 from ddpdoctor.read.record.speed import Flow, NodeSpeed, Place, Point
 from ddpdoctor.report import render
 from ddpdoctor.report.outline import speed_warnings
@@ -330,6 +331,22 @@ def test_a_log_that_holds_the_warning_gives_it_again_and_points_to_the_report(ru
     assert found.fixes[0].text.endswith("on node0, in /runs/node0-1/report.html.")
     ended = "ddpdoctor: the job ended with status 0 after 9 min, with no problem on its 4 ranks\n"
     assert explain_text(log + ended).findings == []
+
+
+@pytest.mark.parametrize("by_signal", [True, False])
+def test_speed_is_told_of_a_job_that_may_have_run_out_of_time_but_not_of_one_that_raised(rulebook, by_signal):
+    job = records(**slow_loader(3))
+    for record in job:
+        now, latest = record.header.written, record.snapshots[-1]
+        if by_signal:
+            record.header = replace(record.header, received=(Received(time=now, number=15),))
+            ranks = [composed.ended(each, now - composed.BEGIN + 0.5, status=-15) for each in latest.processes]
+        else:
+            ranks = [composed.raised(each, "KeyError: 1", now - composed.BEGIN) for each in latest.processes]
+        record.header = replace(record.header, ended=now + 1, status=1)
+        record.snapshots = [replace(latest, processes=tuple(ranks))]
+    error, *others = composed.judge(rulebook, *job).findings
+    assert error.severity == "error" and ("job.straggler" in {each.cause for each in others}) == by_signal
 
 
 def test_the_table_is_short_for_any_number_of_ranks(rulebook):
