@@ -1,4 +1,4 @@
-"""Records of three real jobs, which every later release must read. Never write them anew: add a folder for a new format.
+"""Records of real jobs, which every later release must read. Never write them anew: add a folder for a new format.
 
 In `timeout`, rank 3 of 4 sleeps until the others give up. `good` ran to its end. So did `slow`, which is
 examples/slow_job.py and holds step times. Only the paths in them were changed.
