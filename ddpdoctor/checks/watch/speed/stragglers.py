@@ -22,6 +22,7 @@ from ddpdoctor.model.text import count, listing, short_duration
 LEAST_LOSS, LEAST_SECONDS = 0.1, 0.003
 MOST = 0.5  # of the lateness, which a reason must explain
 LEAST_SHARE_OF_STEPS = 0.15  # what one rank does more rarely, such as saving, is meant to be so
+LONGEST_BURST = 32  # slow workers deliver their batches together, and their rank waits once for all of them
 EARLIER_WINDOWS = 10
 COMPARED_RANKS = 16  # whose samples stand for those of all others
 SPARE_WORKERS = 1.25
@@ -40,12 +41,14 @@ class Late:
         return late - next_latest
 
     def share_of_steps(self, lost: float) -> float:
-        """In which they are late. Workers may deliver their batches in bursts, so a slow loader counts for all."""
+        """In which they are late. Of old steps only sums are kept, which show no more than that it was often."""
         first, last = self.window.whole
         singles = [each for each in self.steps.single_steps() if first < each[1] <= last]
-        if not singles or self.window.typical(replace(self, part=attrgetter("input")).by) >= MOST * lost:
-            return 1
-        return sum(self.by(each) >= lost / 3 for each in singles) / len(singles)
+        if not singles:
+            return LEAST_SHARE_OF_STEPS
+        share = sum(self.by(each) >= lost / 3 for each in singles) / len(singles)
+        is_input = self.window.typical(replace(self, part=attrgetter("input")).by) >= MOST * lost
+        return 1 if is_input and share >= 1 / LONGEST_BURST else share
 
 
 def stragglers(training: Training, window: Window) -> Iterator[Signal]:
@@ -93,7 +96,7 @@ def _describe(training: Training, late: Late, *, is_over: bool) -> Signal | None
     onset = steps.onset(late.window, lambda stretch: late.by(stretch) - half)
     last = _last_step(late, half) if is_over else late.window.whole[1]
     window = steps.window_of((onset or steps.ends[0], last), 2 * BLOCKS)
-    if is_over and window.steps < (steps.ends[-1] - steps.ends[0]) / EARLIER_WINDOWS:
+    if is_over and not _has_ended(late, window, half):
         return None
     own, other = steps.typical(worst, window), steps.typical(late.others[0], window)
     step, lost = window.typical(steps.step_seconds), window.typical(late.by)
@@ -156,6 +159,13 @@ def _last_step(late: Late, half: float) -> int:
         if total > best:
             best, last = total, stretch[1]
     return last
+
+
+def _has_ended(late: Late, episode: Window, half: float) -> bool:
+    """After a good part of the run. In sums over many steps, a rank that saves now and then seems late all along."""
+    first, last, end = late.steps.ends[0], episode.whole[1], late.steps.ends[-1]
+    is_long = episode.steps >= (end - first) / EARLIER_WINDOWS
+    return is_long and end - last >= late.window.steps / BLOCKS and late.by((last, end)) < half
 
 
 def _when(training: Training, onset: int | None, last: int | None) -> str | None:

@@ -104,7 +104,7 @@ def test_a_rank_that_has_recovered(findings):
     (found,) = findings(
         records(steps=1000, added=lambda rank, step: {"input": 0.03 * (rank == 1 and 300 < step < 600)})
     )
-    assert re.match(r"Rank 1 on node0 made every step 29% longer from .*step 2\d\d\) to .*step 6\d\d\)", found.title)
+    assert re.match(r"Rank 1 on node0 made the average step 29% longer from .*step 2\d\d\) to .*step 6\d\d\)", found.title)
 
 
 HEALTHY = {
@@ -113,6 +113,14 @@ HEALTHY = {
     "a millisecond of a very short step": {"added": late({0}, work=0.001), "step": 0.002, "steps": 3000},
     "one rank that is early": {"added": late({0, 1, 2}, work=0.05)},
     "rank 0 saves now and then": {"added": lambda rank, step: {"work": 0.5 * (rank == 0 and step % 10 == 0)}},
+    "rank 0 saves now and then in a long run": {
+        "added": lambda rank, step: {"work": 2 * (rank == 0 and step % 50 == 0)},
+        "steps": 5000,
+    },
+    "rank 0 evaluates now and then in a long run": {
+        "added": lambda rank, step: {"input": 2 * (rank == 0 and step % 50 == 0)},
+        "steps": 5000,
+    },
     "all evaluate now and then": {"added": lambda _, step: {"work": 3 * (step % 50 == 0), "input": step % 50 == 0}},
     "a slow start": {"added": lambda rank, step: {"work": (rank + 1) * (step < 5)}},
     "a start that is slow for longer": {"added": lambda _, step: {"work": 0.1 * (step < 60)}},
