@@ -24,7 +24,9 @@ def find_slowdown(steps: Steps, window: Window) -> Slowdown | None:
     windows = map(steps.window_of, steps.window_of(earlier, parts).blocks)
     before = min(windows, key=lambda each: each.typical(steps.step_seconds))
     was, now = before.typical(steps.step_seconds), sorted(map(steps.step_seconds, window.blocks))
-    if median(now) - was < max(SLOWER_BY * was, LEAST_ADDED_SECONDS) or now[0] < (1 + SLOWER_BY / 2) * was:
+    # Evaluations may fall more often into these blocks than into the earlier ones. They leave most steps as they were.
+    usual = median(map(steps.step_seconds, steps.single_steps()[-window.steps :] or window.blocks))
+    if median(now) - was < max(SLOWER_BY * was, LEAST_ADDED_SECONDS) or min(now[0], usual) < (1 + SLOWER_BY / 2) * was:
         return None
     # A quarter of the way, so that a gradual rise is dated near its start.
     level = was + (median(now) - was) / 4

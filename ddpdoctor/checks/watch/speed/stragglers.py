@@ -165,7 +165,7 @@ def _has_ended(late: Late, episode: Window, half: float) -> bool:
     """After a good part of the run. In sums over many steps, a rank that saves now and then seems late all along."""
     first, last, end = late.steps.ends[0], episode.whole[1], late.steps.ends[-1]
     is_long = episode.steps >= (end - first) / EARLIER_WINDOWS
-    return is_long and end - last >= late.window.steps / BLOCKS and late.by((last, end)) < half
+    return is_long and end - last >= late.window.steps / 2 and late.by((last, end)) < half
 
 
 def _when(training: Training, onset: int | None, last: int | None) -> str | None:

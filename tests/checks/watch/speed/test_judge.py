@@ -104,7 +104,9 @@ def test_a_rank_that_has_recovered(findings):
     (found,) = findings(
         records(steps=1000, added=lambda rank, step: {"input": 0.03 * (rank == 1 and 300 < step < 600)})
     )
-    assert re.match(r"Rank 1 on node0 made the average step 29% longer from .*step 2\d\d\) to .*step 6\d\d\)", found.title)
+    assert re.match(
+        r"Rank 1 on node0 made the average step 29% longer from .*step 2\d\d\) to .*step 6\d\d\)", found.title
+    )
 
 
 HEALTHY = {
@@ -135,6 +137,22 @@ HEALTHY = {
 @pytest.mark.parametrize("name", HEALTHY)
 def test_what_is_no_finding(findings, name):
     assert findings(records(**HEALTHY[name])) == []
+
+
+@given(
+    steps=st.integers(40, 1500),
+    step=st.sampled_from([0.01, 0.3]),
+    saving=st.tuples(st.sampled_from([10, 25, 100]), st.sampled_from([1, 20, 100])),
+    evaluating=st.tuples(st.sampled_from([20, 100]), st.sampled_from([3, 30])),
+)
+def test_saving_and_evaluating_are_no_finding_wherever_the_record_ends(rulebook, steps, step, saving, evaluating):
+    def added(rank, number):
+        return {
+            "work": step
+            * (saving[1] * (rank == number % saving[0] == 0) + evaluating[1] * (number % evaluating[0] == 0))
+        }
+
+    assert composed.judge(rulebook, *records(2, steps, added, step=step)).findings == []
 
 
 def test_ranks_that_load_no_data_are_not_compared_with_those_that_do(findings):
