@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from typing import Any, Literal, NamedTuple, Tuple, TypedDict
 
@@ -18,6 +19,7 @@ PY_SPY_VARIABLE = "DDPDOCTOR_PY_SPY"
 MAX_FRAMES = 200
 _MAX_SOURCE_BYTES = 1 << 20
 _PY_SPY_SECONDS = 10
+_PARSING = threading.Lock()  # Python 3.11 can raise SystemError if two threads parse at once
 _VARYING = re.compile(
     r"(?i)rank|(?<![a-z_])main|[a-z]_main|master|primary|chief|zero|process|best|loss|nan|finite|rand|time|exists|improv"
 )
@@ -114,8 +116,10 @@ def describe_lines(pid: int, file: str, lines: list[int]) -> dict[int, SourceLin
         ):
             return {}
         with open(path, "rb") as source:
-            tree = ast.parse(source.read())
-    except (OSError, ValueError, IndexError, SyntaxError, RecursionError, MemoryError):
+            text = source.read()
+        with _PARSING:
+            tree = ast.parse(text)
+    except (OSError, ValueError, IndexError, SyntaxError, RecursionError, MemoryError, SystemError):
         return {}
     return {line: describe_line(tree, line) for line in lines}
 

@@ -144,6 +144,7 @@ import torch, torch.distributed as dist
 from torch.utils.data import DataLoader
 
 dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests in the background inherit that it is ignored
 torch.manual_seed(0)
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.BatchNorm1d(4)))
 optimizer = torch.optim.Adam(model.parameters())

@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import random
+import subprocess
 import time
 from pathlib import Path
 
@@ -59,6 +60,13 @@ def burn(seconds):
         pass
 
 
+def share_a_core():
+    """With a process of its own session, since Linux may first share a core fairly between sessions."""
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    subprocess.Popen(["sh", "-c", "while kill -0 $PPID 2>&-; do :; done"])
+    os.nice(8)
+
+
 class Samples(Dataset):
     """Each item is a batch. All ranks read all of them, so an index is a step."""
 
@@ -99,6 +107,8 @@ class Model(torch.nn.Module):
     def misbehave(self, step):
         if KIND == "code" and FLAGS.rank == RANK:
             write_summary()
+        elif KIND == "neighbour" and FLAGS.rank == RANK and step == 0:
+            share_a_core()
         elif KIND == "saves" and RANK == 0 and step % 25 == 24:
             time.sleep(10 * FLAGS.extra)
         elif KIND == "jitter":

@@ -1,7 +1,6 @@
 """Real jobs on several nodes that are slow in one way each, under plain DDP and under Lightning."""
 
 import re
-import sys
 
 import pytest
 
@@ -66,11 +65,7 @@ def test_a_slow_disk(job):
 
 
 def test_a_neighbour_on_its_only_core(job):
-    confine = "RANK and (os.sched_setaffinity(0, [max(os.sched_getaffinity(0))]), os.nice(8))"
-    job.begin("healthy", "--compute=0.01", "--steps=60", f"--before={confine}").wait_for("step 0:")
-    spin = "import os\nos.sched_setaffinity(0, [max(os.sched_getaffinity(0))])\nwhile True: pass"
-    job.lab["n2"].start([sys.executable, "-c", spin])
-    found = job.finding("job.straggler", ["n2"], [1])
+    found = job.begin("neighbour", "--compute=0.01", "--steps=50").finding("job.straggler", ["n2"], [1])
     assert found["title"].endswith("waiting for a free core, and may use only 1 core")
     assert found["fixes"][0]["command"].startswith("taskset") and found["fixes"][0]["run_on"] == ["n2"]
 
