@@ -1,9 +1,10 @@
-"""How well `watch` tells why a job is slow: `python -m benchmarks.watch_speed [healthy] [stragglers]`.
+"""How well `watch` and `hang` tell why a job is slow: `python -m benchmarks.watch_speed [healthy] [stragglers] [hang]`.
 
 Every job is real DDP on Gloo, on nodes of the lab, which needs root. SEED chooses other jobs.
 """
 
 import contextlib
+import itertools
 import os
 import random
 import re
@@ -15,7 +16,7 @@ from tests.lab.cluster import Lab
 from tests.lab.slow_jobs import JOB, SlowJob
 from tests.lab.watching import line_of
 
-HEALTHY_RUNS, STRAGGLER_RUNS = 30, 12
+HEALTHY_RUNS, STRAGGLER_RUNS, HANG_RUNS = 30, 12, 2
 SEED = int(os.environ.get("SEED", "0"))
 # One spins all the time, and the others in bursts of up to three seconds.
 NEIGHBOUR = """
@@ -86,6 +87,25 @@ def stragglers() -> None:
     )
 
 
+def hang() -> None:
+    """The smallest loss that `hang` finds in a job without `watch`, by how long it looks."""
+    for share, seconds in itertools.product([0, 0.2, 0.3, 0.5], [5, 20]):
+        named = wrong = 0
+        for kind in ("input", "code"):
+            with Lab(2) as lab:
+                flags = [kind, "--rank=1", "--step=0.1", f"--extra={0.1 * share:g}", "--steps=5000"]
+                lab.start_job(JOB, *flags)[0].wait_for("step 10:")
+                command = ["hang", "--all-nodes", "--hosts", lab.names, f"--watch={seconds}", "--format=json"]
+                for _ in range(HANG_RUNS):
+                    found = [(each["cause"], each["ranks"]) for each in lab.ddpdoctor(*command).report["findings"]]
+                    is_right = bool(share) and found == [("job.straggler", [1])]
+                    named, wrong = named + is_right, wrong + (bool(found) and not is_right)
+        print(
+            f"hang --watch {seconds}, {share:.0%} slow: named in {named} of {2 * HANG_RUNS}, {wrong} wrong", flush=True
+        )
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("stragglers", "healthy"):
-        {"healthy": healthy, "stragglers": stragglers}[name]()
+    parts = {part.__name__: part for part in (stragglers, healthy, hang)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
