@@ -128,7 +128,8 @@ def _describe(training: Training, late: Late, *, is_over: bool) -> Signal | None
         texts.append(f"it waits {short_duration(own.no_core)} for a core, against {short_duration(other.no_core)}")
     elif spot and values.get("where"):
         whose = "its data loader workers" if spot.places[0].in_worker else "it"
-        texts.append(f"{spot.share:.0%} of samples find {whose} {spot.words}, and {spot.share_of_others:.0%} elsewhere")
+        against = f"against {spot.share_of_others:.0%} on other ranks"
+        texts.append(f"{spot.share:.0%} of samples find {whose} {spot.words}, {against}")
     culprits = [training.ranks[each] for each in late.ranks]
     quotes = [training.quote(text, window.whole) for text in texts]
     return signals.STRAGGLER(
